@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+// AddCommands adds every client command to root, in the groups that its help shows.
+func AddCommands(root *cobra.Command) {
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run and watch:", slices.Concat(runCommands(), pipeCommands(), missionCommands())},
+		{"Look back:", slices.Concat(historyCommands(), screenCommands(), recordingCommands())},
+		{"Set up:", slices.Concat(definitionCommands(), imageCommands(), secretCommands(), identityCommands())},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+}

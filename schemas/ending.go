@@ -1,0 +1,55 @@
+package schemas
+
+// Ending is how a run ended.
+type Ending struct {
+	Status Status `json:"status"`
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail,omitzero"`
+	// ExitCode is 128 plus the signal's number where a signal ended the command, and nil where there was no command.
+	ExitCode   *int      `json:"exit_code,omitzero"`
+	Signal     string    `json:"signal,omitzero"`
+	PeakMemory *ByteSize `json:"peak_memory,omitzero"`
+}
+
+// Exited is the ending of a command that exited by itself.
+func Exited(code int) Ending {
+	status := StatusCompleted
+	if code != 0 {
+		status = StatusFailed
+	}
+	return Ending{Status: status, Reason: ReasonExit, ExitCode: &code}
+}
+
+// Event returns the end event that records the ending.
+func (e Ending) Event() Event {
+	return Event{
+		Type: EventEnd, Status: e.Status, Reason: e.Reason, Text: e.Detail,
+		ExitCode: e.ExitCode, Signal: e.Signal, PeakMemory: e.PeakMemory,
+	}
+}
+
+// Ending returns how the run ended.
+func (r *Run) Ending() Ending {
+	return Ending{Status: r.Status, Reason: r.Reason, Detail: r.Detail, ExitCode: r.ExitCode, Signal: r.Signal, PeakMemory: r.PeakMemory}
+}
+
+// The exit statuses of `runwall wait` that are not the command's own.
+const (
+	ExitTimeout     = 124
+	ExitStartFailed = 125
+)
+
+// ExitStatus is what a program that stands for the run exits with: 0 only if the run completed.
+func (e Ending) ExitStatus() int {
+	switch {
+	case e.Status == StatusCompleted:
+		return 0
+	case e.Reason == ReasonTimeout:
+		return ExitTimeout
+	case e.Reason == ReasonStartFailed:
+		return ExitStartFailed
+	case e.ExitCode != nil && *e.ExitCode > 0 && *e.ExitCode < 256:
+		return *e.ExitCode
+	}
+	return 1
+}

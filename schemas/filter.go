@@ -1,0 +1,144 @@
+package schemas
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// RunFilter picks runs. A zero field picks every run.
+type RunFilter struct {
+	Status  []Status  `json:"status,omitzero"`
+	Kind    []Kind    `json:"kind,omitzero"`
+	Agent   string    `json:"agent,omitzero"`
+	User    string    `json:"user,omitzero"`
+	Mission MissionID `json:"mission,omitzero"`
+	Parent  RunID     `json:"parent,omitzero"`
+	// Labels must all be on the run.
+	Labels map[string]string `json:"label,omitzero"`
+	// Text must be part of the run's name, agent or id, in either letter case.
+	Text string `json:"text,omitzero"`
+	// Since and Until bound the time of dispatch; Until is left out.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Matches reports whether the filter picks r.
+func (f *RunFilter) Matches(r *Run) bool {
+	for key, want := range f.Labels {
+		if got, ok := r.Labels[key]; !ok || got != want {
+			return false
+		}
+	}
+	return (len(f.Status) == 0 || slices.Contains(f.Status, r.Status)) &&
+		(len(f.Kind) == 0 || slices.Contains(f.Kind, r.Kind)) &&
+		(f.Agent == "" || f.Agent == r.Agent) &&
+		(f.User == "" || f.User == r.User) &&
+		strings.HasPrefix(string(r.Mission), string(f.Mission)) &&
+		strings.HasPrefix(string(r.Parent), string(f.Parent)) &&
+		(f.Text == "" || strings.Contains(strings.ToLower(r.Name+"\n"+r.Agent+"\n"+string(r.ID)), strings.ToLower(f.Text))) &&
+		!r.DispatchedAt.Before(f.Since) &&
+		(f.Until.IsZero() || r.DispatchedAt.Before(f.Until))
+}
+
+// Query writes the filter as ParseRunFilter reads it.
+func (f *RunFilter) Query() url.Values {
+	q := url.Values{}
+	add := func(key, value string) {
+		if value != "" {
+			q.Add(key, value)
+		}
+	}
+	for _, status := range f.Status {
+		add("status", string(status))
+	}
+	for _, kind := range f.Kind {
+		add("kind", string(kind))
+	}
+	for key, value := range f.Labels {
+		add("label", key+"="+value)
+	}
+	add("agent", f.Agent)
+	add("user", f.User)
+	add("mission", string(f.Mission))
+	add("parent", string(f.Parent))
+	add("text", f.Text)
+	for key, at := range map[string]time.Time{"since": f.Since, "until": f.Until} {
+		if !at.IsZero() {
+			add(key, at.Format(time.RFC3339Nano))
+		}
+	}
+	return q
+}
+
+// ParseRunFilter reads a filter from query parameters. A time such as "2h" counts back from now.
+func ParseRunFilter(q url.Values, now time.Time) (f RunFilter, err error) {
+	f = RunFilter{
+		Agent: q.Get("agent"), User: q.Get("user"), Text: q.Get("text"),
+		Mission: MissionID(q.Get("mission")), Parent: RunID(q.Get("parent")),
+	}
+	for _, key := range []string{"mission", "parent"} {
+		if id := q.Get(key); id != "" && !IsIDPrefix(id) {
+			return f, Invalidf("%s %.40q is not an id, or its first %d characters", key, id, ShortIDLength)
+		}
+	}
+	if f.Status, err = parseChoices(q, "status", StatusQueued, StatusRunning, StatusCompleted, StatusFailed, StatusStopped); err != nil {
+		return f, err
+	}
+	if f.Kind, err = parseChoices(q, "kind", KindAgent, KindTool, KindTerminal); err != nil {
+		return f, err
+	}
+	if f.Labels, err = ParsePairs("label", q["label"]); err != nil {
+		return f, err
+	}
+	if f.Since, err = parseMoment(q, "since", now); err != nil {
+		return f, err
+	}
+	f.Until, err = parseMoment(q, "until", now)
+	return f, err
+}
+
+// ParsePairs reads a list of KEY=VALUE. what names them in an error.
+func ParsePairs(what string, pairs []string) (map[string]string, error) {
+	var parsed map[string]string
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, Invalidf("%s %.80q must be KEY=VALUE", what, pair)
+		}
+		if parsed == nil {
+			parsed = map[string]string{}
+		}
+		parsed[key] = value
+	}
+	return parsed, nil
+}
+
+func parseChoices[T ~string](q url.Values, key string, known ...T) ([]T, error) {
+	var chosen []T
+	for _, value := range strings.FieldsFunc(strings.Join(q[key], ","), func(r rune) bool { return r == ',' }) {
+		if !slices.Contains(known, T(value)) {
+			return nil, Invalidf("unknown %s %.40q: use one of %v", key, value, known)
+		}
+		chosen = append(chosen, T(value))
+	}
+	return chosen, nil
+}
+
+func parseMoment(q url.Values, key string, now time.Time) (time.Time, error) {
+	s := q.Get(key)
+	if s == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339Nano, time.DateOnly} {
+		if at, err := time.Parse(layout, s); err == nil {
+			return at, nil
+		}
+	}
+	var ago Duration
+	if ago.UnmarshalText([]byte(s)) != nil {
+		return time.Time{}, Invalidf("%s %.40q is not a time: write 2h, 7d, 2026-01-31 or an RFC 3339 time", key, s)
+	}
+	return now.Add(-time.Duration(ago)), nil
+}

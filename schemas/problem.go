@@ -1,0 +1,68 @@
+package schemas
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// Problem is an error whose text is meant for the caller. It travels as application/problem+json
+// (RFC 9457). Any other error reaches a client only as "internal error".
+type Problem struct {
+	Status int    `json:"status"`
+	Title  string `json:"title"`
+	Detail string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// ErrRunNotFound answers for a run that never was, and for another tenant's: the two must not differ.
+var ErrRunNotFound = NotFoundf("run not found")
+
+// Problemf makes a Problem with the given HTTP status.
+func Problemf(status int, format string, args ...any) error {
+	return &Problem{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}
+}
+
+// Invalidf reports input that is wrong in itself.
+func Invalidf(format string, args ...any) error {
+	return Problemf(http.StatusBadRequest, format, args...)
+}
+
+// Forbiddenf reports that the caller's role or rights do not reach.
+func Forbiddenf(format string, args ...any) error {
+	return Problemf(http.StatusForbidden, format, args...)
+}
+
+// NotFoundf reports something that the caller's tenant does not have.
+func NotFoundf(format string, args ...any) error {
+	return Problemf(http.StatusNotFound, format, args...)
+}
+
+// Conflictf reports a request that the present state rules out.
+func Conflictf(format string, args ...any) error {
+	return Problemf(http.StatusConflict, format, args...)
+}
+
+// TooLargef reports input beyond a stated size.
+func TooLargef(format string, args ...any) error {
+	return Problemf(http.StatusRequestEntityTooLarge, format, args...)
+}
+
+// Limitedf reports a stated rate or count that has been reached.
+func Limitedf(format string, args ...any) error {
+	return Problemf(http.StatusTooManyRequests, format, args...)
+}
+
+// Unavailablef reports a condition that passes: the same request may work later.
+func Unavailablef(format string, args ...any) error {
+	return Problemf(http.StatusServiceUnavailable, format, args...)
+}
+
+// StatusOf returns the HTTP status of the Problem in err's chain, or 0 if there is none.
+func StatusOf(err error) int {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p.Status
+	}
+	return 0
+}

@@ -1,0 +1,85 @@
+package schemas
+
+// The size of a run's screen where its spec names none.
+const (
+	DefaultCols = 120
+	DefaultRows = 32
+)
+
+// ImageHost is the default image: the runner's /usr, read-only, and a small made-up /etc.
+const ImageHost = "host"
+
+// Limits bound what one sandbox may use. In a request, zero asks for the default.
+type Limits struct {
+	CPUs   float64  `json:"cpus,omitzero"`
+	Memory ByteSize `json:"memory,omitzero"`
+	Disk   ByteSize `json:"disk,omitzero"`
+	// Processes counts threads too.
+	Processes int `json:"processes,omitzero"`
+	// Timeout counts from the start of the command, not from dispatch.
+	Timeout Duration `json:"timeout,omitzero"`
+}
+
+// RunSpec says what to run. Its keys are the flags of `runwall run`. A request may leave most of
+// them out; the spec in a run's start event has its definition and the defaults filled in.
+type RunSpec struct {
+	Name string `json:"name,omitzero"`
+	Kind Kind   `json:"kind,omitzero"`
+	// Command is the program and its arguments. No shell reads them.
+	Command []string `json:"command,omitzero"`
+	// Agent names a saved agent, whose definition fills in what this spec leaves out.
+	Agent  string `json:"agent,omitzero"`
+	Prompt string `json:"prompt,omitzero"`
+	// Tool names a saved tool, to be run with Args.
+	Tool string         `json:"tool,omitzero"`
+	Args map[string]any `json:"args,omitzero"`
+	// External makes a run that is reported through its events route, and not run here.
+	External bool `json:"external,omitzero"`
+
+	Format Format `json:"format,omitzero"`
+	Model  string `json:"model,omitzero"`
+	// Image is "host", a built image's name, a directory or an OCI archive on the runner, or a registry reference.
+	Image string `json:"image,omitzero"`
+	Class Class  `json:"class,omitzero"`
+	Limits
+
+	TTY  bool              `json:"tty,omitzero"`
+	Cols int               `json:"cols,omitzero"`
+	Rows int               `json:"rows,omitzero"`
+	Env  map[string]string `json:"env,omitzero"`
+	// Copy is the id of a staged copy, whose files become /work.
+	Copy string `json:"copy,omitzero"`
+	// Mounts are SRC:DST, read-only, from under a folder that the operator allows.
+	Mounts []string `json:"mounts,omitzero"`
+	// Allow lists HOST:PORT that the run may reach. It implies the class fenced.
+	Allow []string `json:"allow,omitzero"`
+	// Secrets name stored secrets; each becomes the environment variable of that name.
+	Secrets []string `json:"secrets,omitzero"`
+	// CodeExecution lets the run call the shell, file and git tools. Null follows the definition, else it is off.
+	CodeExecution *bool `json:"code_execution,omitzero"`
+	// Tools lists the tools that the run may call. Null allows all that its other rights do.
+	Tools  []string          `json:"tools,omitzero"`
+	Labels map[string]string `json:"labels,omitzero"`
+}
+
+// MayExecuteCode reports whether code execution was granted.
+func (s *RunSpec) MayExecuteCode() bool { return s.CodeExecution != nil && *s.CodeExecution }
+
+// Origin is what Runwall, and never a request, says about where a run comes from.
+type Origin struct {
+	Parent RunID `json:"parent,omitzero"`
+	// Depth counts the tool calls between this run and the one that was dispatched.
+	Depth int `json:"depth,omitzero"`
+	// Background marks a tool that goes on after its call has returned.
+	Background bool      `json:"background,omitzero"`
+	Mission    MissionID `json:"mission,omitzero"`
+	Step       string    `json:"step,omitzero"`
+	// After lists the steps that this one needs, directly or not, each after those that it needs itself.
+	After []FinishedStep `json:"after,omitzero"`
+}
+
+// FinishedStep names the run that completed a step of a mission.
+type FinishedStep struct {
+	Step string `json:"step"`
+	Run  RunID  `json:"run"`
+}

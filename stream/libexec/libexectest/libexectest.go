@@ -1,0 +1,31 @@
+// Package libexectest gives tests the programs that `./task build` has made.
+package libexectest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// Checkout returns the top folder of the source tree.
+func Checkout(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "Taskfile.yml")); err == nil {
+			return dir
+		}
+	}
+	t.Fatalf("the test runs outside the checkout: %v", err)
+	return ""
+}
+
+// Dir returns bin/libexec. Without it the test fails.
+func Dir(t testing.TB) string {
+	t.Helper()
+	dir := filepath.Join(Checkout(t), "bin", "libexec")
+	if _, err := os.Stat(dir); err != nil {
+		t.Fatalf("run `./task build` first: %v", err)
+	}
+	return dir
+}

@@ -1,0 +1,100 @@
+package route
+
+import (
+	"bytes"
+	"encoding/json/v2"
+	"errors"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// MaxJSONBody bounds a request that is one JSON document.
+const MaxJSONBody = 2 * schemas.MiB
+
+// Body returns the request's body as it arrives. Nothing has bounded it: the handler must.
+func Body(c *fiber.Ctx) io.Reader {
+	if stream := c.Context().RequestBodyStream(); stream != nil {
+		return stream
+	}
+	return bytes.NewReader(c.Request().Body())
+}
+
+// ReadBody reads a whole body of at most limit bytes.
+func ReadBody(c *fiber.Ctx, limit schemas.ByteSize) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(Body(c), int64(limit)+1))
+	if err != nil {
+		return nil, schemas.Invalidf("the request's body broke off: %v", err)
+	}
+	if len(body) > int(limit) {
+		return nil, schemas.TooLargef("the request's body is larger than %s", limit)
+	}
+	return body, nil
+}
+
+// Decode reads a JSON body. It refuses a key that T does not have, so that a misspelt limit is never ignored.
+func Decode[T any](c *fiber.Ctx) (T, error) {
+	var value T
+	body, err := ReadBody(c, MaxJSONBody)
+	if err != nil {
+		return value, err
+	}
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	if len(body) == 0 {
+		return value, schemas.Invalidf("the request needs a JSON body")
+	}
+	if err := json.Unmarshal(body, &value, json.RejectUnknownMembers(true)); err != nil {
+		return value, describeJSONError(err)
+	}
+	return value, nil
+}
+
+func describeJSONError(err error) error {
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return schemas.Invalidf("the body is not JSON: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
+	}
+	key := strings.TrimPrefix(string(semantic.JSONPointer), "/")
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return schemas.Invalidf("unknown key %.80q", key)
+	case schemas.StatusOf(err) != 0:
+		return schemas.Invalidf("%.80s: %v", key, semantic.Err)
+	case key == "":
+		return schemas.Invalidf("the body must be a JSON object")
+	}
+	return schemas.Invalidf("%.80q has the wrong type: want %v", key, semantic.GoType)
+}
+
+// Query returns all of the request's query parameters.
+func Query(c *fiber.Ctx) url.Values {
+	values := url.Values{}
+	for key, value := range c.Context().QueryArgs().All() {
+		values.Add(string(key), string(value))
+	}
+	return values
+}
+
+// RunFilter reads the parameters that RunFilterParams describes.
+func RunFilter(c *fiber.Ctx) (schemas.RunFilter, error) {
+	return schemas.ParseRunFilter(Query(c), time.Now())
+}
+
+// Limit reads the parameter "limit", which is usual if it is left out and may not pass most.
+func Limit(c *fiber.Ctx, usual, most int) (int, error) {
+	text := c.Query("limit")
+	if text == "" {
+		return usual, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > most {
+		return 0, schemas.Invalidf("limit %.40q must be a number from 1 to %d", text, most)
+	}
+	return n, nil
+}
