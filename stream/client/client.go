@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -21,6 +22,8 @@ type Client struct {
 	base  string
 	token string
 	http  *http.Client
+	// reached is set once the server has answered, after which its absence is taken to be passing.
+	reached atomic.Bool
 }
 
 // Option changes how a Client is made.
@@ -73,13 +76,22 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("reach the server at %s: %w", c.base, errors.Unwrap(err))
+		return nil, c.unreachable(err)
 	}
+	c.reached.Store(true)
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer resp.Body.Close()
 		return nil, readProblem(resp)
 	}
 	return resp.Body, nil
+}
+
+// unreachable words an error of the transport for people, and leaves any other as it is.
+func (c *Client) unreachable(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("reach the server at %s: %w", c.base, failed.Err)
+	}
+	return err
 }
 
 // do sends a request and reads its JSON answer into out, unless out is nil.
