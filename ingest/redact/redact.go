@@ -1,0 +1,178 @@
+// Package redact masks secret values, and well-known shapes of keys, in text and in streams.
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// What a pair of bytes may mean, as bits in Redactor.pairs.
+const (
+	beginsNeedle = 1 << iota
+	endsPrefix
+)
+
+// tailSize is enough output to hold the longest prefix of a shape, and what stands before it.
+const tailSize = 32
+
+// Redactor masks one set of secrets. It never changes, so it is safe for concurrent use.
+type Redactor struct {
+	needles []needle // the longest first
+	pairs   [1 << 16]uint8
+}
+
+// State is what a Redactor must know of a stream's past. It holds nothing that was masked, so it may be stored.
+// The zero State begins a stream.
+type State struct {
+	// Tail is the end of the output so far.
+	Tail []byte `json:"tail,omitzero"`
+	// Within is the alphabet of a key that is already masked, and may not have ended.
+	Within alphabet `json:"within,omitzero"`
+	// Armor counts the bytes within which another line of a private key is expected.
+	Armor int `json:"armor,omitzero"`
+}
+
+var shapesOnly = sync.OnceValue(func() *Redactor { return build(nil) })
+
+// New returns a Redactor of the shapes of keys, and of secrets, which maps names to values.
+func New(secrets map[string]string) *Redactor {
+	if len(secrets) == 0 {
+		return shapesOnly()
+	}
+	return build(secrets)
+}
+
+func build(secrets map[string]string) *Redactor {
+	r := &Redactor{}
+	for name, value := range secrets {
+		r.needles = append(r.needles, needlesOf(name, value)...)
+	}
+	slices.SortFunc(r.needles, func(a, b needle) int {
+		return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.mask, b.mask))
+	})
+	for _, n := range r.needles {
+		n.firstPairs(func(a, b byte) { r.pairs[pair(a, b)] |= beginsNeedle })
+	}
+	for _, s := range shapes {
+		r.pairs[lastPair([]byte(s.prefix))] |= endsPrefix
+	}
+	r.pairs[lastPair([]byte(armorHeader))] |= endsPrefix
+	return r
+}
+
+// String masks a whole text.
+func (r *Redactor) String(text string) string {
+	out, _, _ := r.Next(nil, State{}, []byte(text), len(text), true)
+	return string(out)
+}
+
+// Next masks the next limit bytes of a stream, looking ahead into the rest of input, and appends them to dst[:0].
+// It returns how much of input it took. That is more than limit if a secret lies across it, and less if
+// only input yet to come can tell whether one begins there; final says that none will come.
+// Where a stream is cut makes no difference to its output.
+func (r *Redactor) Next(dst []byte, state State, input []byte, limit int, final bool) (out []byte, taken int, next State) {
+	s := scan{Redactor: r, State: state, input: input, final: final, out: append(dst[:0], state.Tail...)}
+	for s.at < limit && s.step(limit) {
+	}
+	s.Tail = bytes.Clone(s.out[max(0, len(s.out)-tailSize):])
+	return s.out[:copy(s.out, s.out[len(state.Tail):])], s.at, s.State
+}
+
+// scan is one call of Next.
+type scan struct {
+	*Redactor
+	State
+	input []byte
+	final bool
+	at    int
+	out   []byte
+}
+
+// undecided is the length of a match that only more input can settle.
+const undecided = -1
+
+// step takes at least one byte or changes the state, unless it must wait for input.
+func (s *scan) step(limit int) bool {
+	rest := s.input[s.at:]
+	if s.Within != 0 {
+		n := s.Within.span(rest)
+		if s.at += n; n < len(rest) {
+			s.Within = 0
+		}
+		return true
+	}
+	n, mask := s.findNeedle(rest)
+	if n == 0 {
+		n, s.Within = s.findKey(rest)
+		mask = keyMask
+	}
+	switch n {
+	case undecided:
+		return false
+	case 0:
+		s.pass(limit)
+	default:
+		if inEscape(s.out) {
+			s.out = append(s.out, '\\') // or the mask's bracket would be escaped, which JSON forbids
+		}
+		s.out, s.at = append(s.out, mask...), s.at+n
+	}
+	return true
+}
+
+func (s *scan) findNeedle(rest []byte) (n int, mask string) {
+	if len(rest) > 1 && s.pairs[pair(rest[0], rest[1])]&beginsNeedle == 0 {
+		return 0, ""
+	}
+	for i := range s.needles {
+		if n := s.needles[i].match(rest, s.final); n != 0 {
+			return n, s.needles[i].mask
+		}
+	}
+	return 0, ""
+}
+
+// pass copies input up to the next place where something may have to be masked.
+func (s *scan) pass(limit int) {
+	s.out = append(s.out, s.input[s.at])
+	s.at++
+	if s.pairs[lastPair(s.out)]&endsPrefix != 0 {
+		if bytes.HasSuffix(s.out, []byte(armorHeader)) {
+			s.Armor = armorReach + 1
+		} else if s.Armor == 0 {
+			return
+		}
+	}
+	if s.Armor > 0 {
+		if s.Armor--; bytes.HasSuffix(s.out, []byte(armorFooter)) {
+			s.Armor = 0
+		}
+		return
+	}
+	// Stopping a byte early is harmless, so one test serves both meanings of a pair.
+	end, last := s.at, min(limit, len(s.input)-1)
+	if s.pairs[pair(s.input[end-1], s.input[min(end, len(s.input)-1)])]&endsPrefix == 0 {
+		for pairs, input := &s.pairs, s.input; end < last && pairs[pair(input[end], input[end+1])] == 0; {
+			end++
+		}
+	}
+	s.out, s.at = append(s.out, s.input[s.at:end]...), end
+}
+
+func pair(a, b byte) uint16 { return uint16(a) | uint16(b)<<8 }
+
+func lastPair(text []byte) uint16 {
+	if len(text) < 2 {
+		return 0
+	}
+	return pair(text[len(text)-2], text[len(text)-1])
+}
+
+// inEscape reports whether text ends in a backslash that is not itself escaped.
+func inEscape(text []byte) bool {
+	tail := text[max(0, len(text)-tailSize):]
+	return (len(tail)-len(bytes.TrimRight(tail, `\`)))%2 == 1
+}
