@@ -1,0 +1,23 @@
+package egress
+
+import _ "embed" // for NodePreload
+
+// NodePreloadPath is where every image holds NodePreload.
+const NodePreloadPath = "/etc/runwall/node-proxy.cjs"
+
+// NodePreload makes Node's fetch use the proxy. Node's own switch for that is missing before
+// version 22.21.
+//
+//go:embed node-proxy.cjs
+var NodePreload string
+
+// Env returns the variables that send programs to the proxy at HOST:PORT.
+func Env(proxyAddr string) []string {
+	url := "http://" + proxyAddr
+	return []string{
+		"HTTP_PROXY=" + url, "http_proxy=" + url,
+		"HTTPS_PROXY=" + url, "https_proxy=" + url,
+		"NO_PROXY=", "no_proxy=",
+		"NODE_OPTIONS=--require=" + NodePreloadPath,
+	}
+}
