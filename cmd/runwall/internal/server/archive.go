@@ -3,17 +3,58 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
 
+	driver "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/spf13/pflag"
 
+	"github.com/runwall/runwall/stream/archive"
+	"github.com/runwall/runwall/stream/clickhouse"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type archivePart struct{}
+type archivePart struct {
+	dsn     string
+	archive *archive.Archive
+}
 
-func (p *archivePart) open(context.Context, *server) error { return nil }
+func (p *archivePart) flags(flags *pflag.FlagSet) {
+	flags.StringVar(&p.dsn, "clickhouse", "", "keep history in the ClickHouse server at this `DSN` (or $RUNWALL_CLICKHOUSE), not in the data directory")
+}
+
+func (p *archivePart) open(ctx context.Context, s *server) error {
+	options, err := p.locate(ctx, s)
+	if err != nil {
+		return err
+	}
+	db, err := clickhouse.Open(options)
+	if err != nil {
+		return err
+	}
+	s.onClose(db.Close)
+	if err := db.Prepare(ctx); errors.Is(err, clickhouse.ErrAway) {
+		s.log.Warn("starting without history, which will catch up", "error", err)
+	} else if err != nil {
+		return err
+	}
+	p.archive = archive.Open(db)
+	return nil
+}
+
+// locate says how to reach ClickHouse, and starts it if no server was named.
+func (p *archivePart) locate(ctx context.Context, s *server) (*driver.Options, error) {
+	if dsn := cmp.Or(p.dsn, os.Getenv("RUNWALL_CLICKHOUSE")); dsn != "" {
+		return clickhouse.ParseDSN(dsn)
+	}
+	child, err := clickhouse.Start(ctx, s.dir.Path("clickhouse"), s.libexec, s.log)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(child.Close)
+	return child.Options(), nil
+}
 
 func (p *archivePart) routes(*server) []route.Route { return nil }
-
-func (p *archivePart) flags(*pflag.FlagSet) {}

@@ -1,0 +1,123 @@
+package archive
+
+import (
+	"context"
+	"encoding/json/v2"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/clickhouse"
+)
+
+func (a *Archive) putRuns(ctx context.Context, pieces []Piece) error {
+	newest := map[schemas.RunID]*schemas.Run{}
+	for i := range pieces {
+		if r := &pieces[i].Run; newest[r.ID] == nil || newest[r.ID].Seq < r.Seq {
+			newest[r.ID] = r
+		}
+	}
+	const into = `runs (tenant, dispatched_at, id, seq, updated_at, status, kind, agent, user, model, format, session,
+		mission, parent, labels, words, tokens, cost_usd, summary)`
+	return a.db.Insert(ctx, into, func(add func(...any) error) error {
+		for _, r := range newest {
+			var labels []string
+			for key, value := range r.Labels {
+				labels = append(labels, key+"="+value)
+			}
+			summary, err := json.Marshal(r, json.Deterministic(true))
+			if err == nil {
+				err = add(string(r.Tenant), r.DispatchedAt, string(r.ID), uint64(r.Seq), r.UpdatedAt, string(r.Status), string(r.Kind),
+					r.Agent, r.User, r.Model, string(r.Format), r.Session, string(r.Mission), string(r.Parent), labels,
+					strings.ToLower(r.Name+"\n"+r.Agent+"\n"+string(r.ID)),
+					[]int64{r.Tokens.Input, r.Tokens.CacheRead, r.Tokens.CacheWrite, r.Tokens.Output}, r.CostUSD, summary)
+			}
+			if err != nil {
+				return fmt.Errorf("archive run %s: %w", r.ID, err)
+			}
+		}
+		return nil
+	})
+}
+
+func readRun(scan clickhouse.Scanner) (r schemas.Run, err error) {
+	summary, err := clickhouse.Value[string](scan)
+	if err == nil {
+		err = json.Unmarshal([]byte(summary), &r)
+	}
+	return r, err
+}
+
+// Run returns the archived summary of the run whose id begins with prefix. The error is
+// schemas.ErrRunNotFound, or has the status 410 if the run has expired.
+func (a *Archive) Run(ctx context.Context, tenant schemas.TenantID, prefix string) (schemas.Run, error) {
+	if !schemas.IsIDPrefix(prefix) {
+		return schemas.Run{}, schemas.ErrRunNotFound
+	}
+	runs, err := clickhouse.Select(ctx, a.db, readRun, `
+		SELECT summary FROM runs WHERE ? AND left(id, 8) = ? AND startsWith(id, ?) ORDER BY seq DESC LIMIT 1`,
+		RunsOf(tenant, schemas.RunFilter{}), prefix[:schemas.ShortIDLength], prefix)
+	if err != nil {
+		return schemas.Run{}, err
+	}
+	if len(runs) == 0 {
+		return schemas.Run{}, a.explainAbsence(ctx, tenant, prefix)
+	}
+	return runs[0], nil
+}
+
+// RunsByID returns those of the runs that the archive has, in no order.
+func (a *Archive) RunsByID(ctx context.Context, tenant schemas.TenantID, ids []schemas.RunID) ([]schemas.Run, error) {
+	short := make([]string, len(ids))
+	for i, id := range ids {
+		short[i] = id.Short()
+	}
+	return clickhouse.Select(ctx, a.db, readRun, `
+		SELECT argMax(summary, seq) FROM runs WHERE ? AND left(id, 8) IN ? AND id IN ? GROUP BY id`,
+		RunsOf(tenant, schemas.RunFilter{}), clickhouse.Set(short), clickhouse.Set(ids))
+}
+
+// Runs returns up to limit of the runs that the filter picks, the most recently dispatched first,
+// from just after the key before. The zero key starts at the newest.
+func (a *Archive) Runs(ctx context.Context, tenant schemas.TenantID, filter schemas.RunFilter, before RunKey, limit int) ([]schemas.Run, error) {
+	older := clickhouse.And()
+	if before.ID != "" {
+		older = clickhouse.SQL("dispatched_at <= $1 AND (dispatched_at < $1 OR id < $2)", clickhouse.Time(before.DispatchedAt), before.ID)
+	}
+	// The page is found without the summaries, which are most of the table.
+	return clickhouse.Select(ctx, a.db, readRun, `
+		SELECT argMax(summary, seq) FROM runs WHERE tenant = ? AND (dispatched_at, id) IN (
+			SELECT dispatched_at, id FROM runs FINAL WHERE ? AND ? ORDER BY dispatched_at DESC, id DESC LIMIT ?
+		) GROUP BY dispatched_at, id ORDER BY dispatched_at DESC, id DESC`, tenant, RunsOf(tenant, filter), older, limit)
+}
+
+// RunsOf is the condition under which a row of the table runs, read with FINAL, is one of the tenant's
+// runs that the filter picks. It is RunFilter.Matches in SQL.
+func RunsOf(tenant schemas.TenantID, f schemas.RunFilter) clickhouse.Literal {
+	conditions := []clickhouse.Literal{clickhouse.SQL("tenant = ? AND id NOT IN (?)", tenant, BeingRemoved(tenant))}
+	when := func(set bool, condition string, arg any) {
+		if set {
+			conditions = append(conditions, clickhouse.SQL(condition, arg))
+		}
+	}
+	when(len(f.Status) > 0, "status IN ?", clickhouse.Set(f.Status))
+	when(len(f.Kind) > 0, "kind IN ?", clickhouse.Set(f.Kind))
+	when(f.Agent != "", "agent = ?", f.Agent)
+	when(f.User != "", "user = ?", f.User)
+	when(f.Mission != "", "startsWith(mission, ?)", f.Mission)
+	when(f.Parent != "", "startsWith(parent, ?)", f.Parent)
+	when(f.Text != "", "position(words, ?) > 0", strings.ToLower(f.Text))
+	when(!f.Since.IsZero(), "dispatched_at >= ?", clickhouse.Time(f.Since))
+	when(!f.Until.IsZero(), "dispatched_at < ?", clickhouse.Time(f.Until))
+	for key, value := range f.Labels {
+		when(true, "has(labels, ?)", key+"="+value)
+	}
+	return clickhouse.And(conditions...)
+}
+
+// RunKey is a run's place in a list.
+type RunKey struct {
+	DispatchedAt time.Time
+	ID           schemas.RunID
+}

@@ -1,0 +1,150 @@
+// Package clickhouse connects to a ClickHouse server, starts one where none is named, and keeps its
+// schema up to date.
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	driver "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+const defaultDatabase = "runwall"
+
+// ErrAway is in the chain of every error that a later try may not meet.
+var ErrAway = schemas.Unavailablef("history is unavailable because ClickHouse does not answer; runs go on, so try again shortly")
+
+// DB is Runwall's database. Queries take their arguments as SQL does.
+type DB struct {
+	options driver.Options
+	conn    driver.Conn
+	// migrating is held, by sending to it, while the schema is brought up to date.
+	migrating chan struct{}
+	migrated  atomic.Bool
+}
+
+// ParseDSN reads an address such as clickhouse://user:password@host:9000/database.
+func ParseDSN(dsn string) (*driver.Options, error) {
+	options, err := driver.ParseDSN(dsn)
+	if err != nil || options.Protocol != driver.Native {
+		// The driver's error would repeat the password.
+		return nil, errors.New("ClickHouse's DSN must look like clickhouse://user:password@host:9000/database?secure=true")
+	}
+	return options, nil
+}
+
+// Open makes no connection yet. The database is made and migrated by Prepare, or else by the first query.
+func Open(options *driver.Options) (*DB, error) {
+	db := &DB{options: *options, migrating: make(chan struct{}, 1)}
+	db.options.Auth.Database = cmp.Or(options.Auth.Database, defaultDatabase)
+	db.options.MaxOpenConns = cmp.Or(options.MaxOpenConns, 16)
+	db.options.MaxIdleConns = cmp.Or(options.MaxIdleConns, 8)
+	db.options.DialTimeout = cmp.Or(options.DialTimeout, 10*time.Second)
+	db.options.FreeBufOnConnRelease = true
+	// Our inserts are batches already, and must be on disk when they are answered.
+	db.options.Settings = driver.Settings{"async_insert": 0, "max_partitions_per_insert_block": 0, "max_query_size": 8 << 20}
+	for name, value := range options.Settings {
+		db.options.Settings[name] = value
+	}
+	var err error
+	db.conn, err = driver.Open(&db.options)
+	return db, err
+}
+
+// Close closes the connections.
+func (db *DB) Close() error { return db.conn.Close() }
+
+// Exec runs a statement that has no answer.
+func (db *DB) Exec(ctx context.Context, query string, args ...any) error {
+	if err := db.Prepare(ctx); err != nil {
+		return err
+	}
+	return classify(ctx, db.conn.Exec(ctx, string(SQL(query, args...))))
+}
+
+// Scanner copies a row's columns to where the arguments point.
+type Scanner func(columns ...any) error
+
+// Select returns what read makes of each row of a query's answer.
+func Select[T any](ctx context.Context, db *DB, read func(Scanner) (T, error), query string, args ...any) ([]T, error) {
+	if err := db.Prepare(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := db.conn.Query(ctx, string(SQL(query, args...)))
+	if err != nil {
+		return nil, classify(ctx, err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		value, err := read(rows.Scan)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, value)
+	}
+	return all, classify(ctx, rows.Err())
+}
+
+// Value reads a row of one column, for Select.
+func Value[T any](scan Scanner) (value T, err error) {
+	err = scan(&value)
+	return value, err
+}
+
+// Name is Value for a type that is a string underneath.
+func Name[T ~string](scan Scanner) (T, error) {
+	name, err := Value[string](scan)
+	return T(name), err
+}
+
+// Insert sends the rows that fill adds as one batch, and returns when they are stored.
+// into names the table and its columns: "t (a, b)".
+func (db *DB) Insert(ctx context.Context, into string, fill func(add func(columns ...any) error) error) error {
+	if err := db.Prepare(ctx); err != nil {
+		return err
+	}
+	batch, err := db.conn.PrepareBatch(ctx, "INSERT INTO "+into)
+	if err != nil {
+		return classify(ctx, err)
+	}
+	defer batch.Close()
+	if err := fill(batch.Append); err != nil {
+		return err
+	}
+	return classify(ctx, batch.Send())
+}
+
+// classify marks the errors that mean that the server is away or overloaded.
+func classify(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	_, broken := errors.AsType[net.Error](err)
+	exception, refused := errors.AsType[*driver.Exception](err)
+	// Too many queries, memory, disk, too many parts, a shutdown in two forms.
+	passing := refused && slices.Contains([]int32{202, 241, 243, 252, 236, 394}, exception.Code)
+	if broken || passing || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrAcquireConnTimeout) {
+		return fmt.Errorf("%w (%w)", ErrAway, err)
+	}
+	return fmt.Errorf("ClickHouse: %w", err)
+}
+
+// Pause waits for d, or returns ctx's error sooner.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
