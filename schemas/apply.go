@@ -57,6 +57,7 @@ func (r *Run) Apply(e *Event) error {
 		r.Detail = strings.ToValidUTF8(e.Text[:min(len(e.Text), maxDetail)], "")
 		r.ExitCode, r.Signal, r.PeakMemory = e.ExitCode, e.Signal, e.PeakMemory
 	}
+	r.Bytes += ByteSize(len(e.Text) + len(e.Base64))
 	r.Seq, r.UpdatedAt = e.Seq, e.At
 	return nil
 }

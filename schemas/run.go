@@ -150,6 +150,8 @@ type Run struct {
 	EndedAt      *time.Time `json:"ended_at" jsonschema:"nullable"`
 	// UpdatedAt is the time of event Seq.
 	UpdatedAt time.Time `json:"updated_at"`
+	// Bytes is how much text and data the events up to Seq hold.
+	Bytes ByteSize `json:"bytes"`
 	// Seq is the number of the last event that this summary takes in.
 	Seq Cursor `json:"seq"`
 }
