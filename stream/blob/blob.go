@@ -1,0 +1,34 @@
+// Package blob opens the store of large files.
+package blob
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	"gocloud.dev/gcerrors"
+)
+
+// Bucket is the store. A file appears in it whole, when its writer is closed, or not at all.
+type Bucket = blob.Bucket
+
+// Open opens a directory, which it makes if need be, or a URL whose scheme gocloud knows.
+func Open(ctx context.Context, where string) (bucket *Bucket, err error) {
+	if strings.Contains(where, "://") {
+		bucket, err = blob.OpenBucket(ctx, where)
+	} else {
+		// NoTempDir keeps an unfinished file beside its place, so that the rename never crosses disks.
+		bucket, err = fileblob.OpenBucket(where, &fileblob.Options{
+			CreateDir: true, DirFileMode: 0o700, NoTempDir: true, Metadata: fileblob.MetadataDontWrite,
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store of large files: %w", err)
+	}
+	return bucket, nil
+}
+
+// IsNotFound reports whether a Bucket's error says that there is no such file.
+func IsNotFound(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }

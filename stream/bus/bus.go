@@ -1,0 +1,114 @@
+// Package bus connects to NATS JetStream, which holds the log and all small state. On one machine
+// the server runs inside this process and opens no port.
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"syscall"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// MaxMessage is the largest message that the bus must carry.
+const MaxMessage = 8 << 20
+
+// Config says where the bus is.
+type Config struct {
+	// Dir holds the embedded server's files.
+	Dir string
+	// URL names an outside server or cluster, in place of the embedded one.
+	URL string
+	// SyncAlways makes the embedded server sync each message before it answers, not once a second.
+	SyncAlways bool
+	// Replicas is how many copies a cluster keeps of each stream. Zero means one.
+	Replicas int
+	Logger   *slog.Logger
+}
+
+// Bus is an open connection to JetStream.
+type Bus struct {
+	Conn *nats.Conn
+	JS   jetstream.JetStream
+	// Bulk is a second connection, for long reads that would keep Conn's answers waiting.
+	Bulk     *nats.Conn
+	Replicas int
+	// SyncDelay is how long after its answer a message is surely on disk. Zero: at once, or left to a cluster's copies.
+	SyncDelay time.Duration
+	Logger    *slog.Logger
+
+	dir      string
+	embedded *server.Server
+}
+
+// Start connects to the bus, after starting the embedded server if there is no URL.
+func Start(ctx context.Context, config Config) (_ *Bus, err error) {
+	b := &Bus{Replicas: cmp.Or(config.Replicas, 1), Logger: cmp.Or(config.Logger, slog.Default()), dir: config.Dir}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, b.Close())
+		}
+	}()
+	options := []nats.Option{nats.Name("runwall"), nats.MaxReconnects(-1), nats.ErrorHandler(b.report)}
+	if config.URL == "" {
+		if b.embedded, err = embed(ctx, config.Dir, config.SyncAlways, b.Logger); err != nil {
+			return nil, fmt.Errorf("start JetStream in %s: %w", config.Dir, err)
+		}
+		if !config.SyncAlways {
+			b.SyncDelay = 2 * syncInterval
+		}
+		options = append(options, nats.InProcessServer(b.embedded), nats.Timeout(patience))
+	}
+	for _, conn := range []**nats.Conn{&b.Conn, &b.Bulk} {
+		if *conn, err = nats.Connect(config.URL, options...); err != nil {
+			return nil, fmt.Errorf("connect to NATS: %w", err)
+		}
+	}
+	if got := b.Conn.MaxPayload(); got < MaxMessage {
+		return nil, fmt.Errorf("the NATS server takes messages of %d bytes: set its max_payload to 8MB", got)
+	}
+	if b.JS, err = jetstream.New(b.Conn, jetstream.WithDefaultTimeout(patience)); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Bus) report(_ *nats.Conn, _ *nats.Subscription, err error) {
+	// Live delivery may drop messages: whoever subscribes catches up from the log.
+	if !errors.Is(err, nats.ErrSlowConsumer) {
+		b.Logger.Warn("NATS connection", "error", err)
+	}
+}
+
+// Embedded reports whether the server lives and dies with this process.
+func (b *Bus) Embedded() bool { return b.embedded != nil }
+
+// FreeDisk returns the bytes left on the embedded server's disk. An outside server's counts as boundless.
+func (b *Bus) FreeDisk() (int64, error) {
+	if !b.Embedded() {
+		return math.MaxInt64, nil
+	}
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(b.dir, &disk); err != nil {
+		return 0, fmt.Errorf("measure the disk of %s: %w", b.dir, err)
+	}
+	return int64(disk.Bavail * uint64(disk.Bsize)), nil
+}
+
+// Close disconnects, and stops the embedded server once it has synced its files.
+func (b *Bus) Close() error {
+	b.Conn.Close()
+	b.Bulk.Close()
+	if b.Embedded() {
+		b.embedded.Shutdown()
+		b.embedded.WaitForShutdown()
+	}
+	return nil
+}

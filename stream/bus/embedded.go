@@ -1,0 +1,71 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+// patience is how long a request waits for its answer, where its context sets no deadline.
+const patience = 30 * time.Second
+
+// syncInterval bounds what a power cut can take. JetStream's own is two minutes.
+const syncInterval = time.Second
+
+func embed(ctx context.Context, dir string, syncAlways bool, logger *slog.Logger) (*server.Server, error) {
+	if dir == "" {
+		return nil, errors.New("it needs a directory")
+	}
+	s, err := server.NewServer(&server.Options{
+		ServerName: "runwall", DontListen: true, NoSigs: true,
+		JetStream: true, StoreDir: dir, SyncInterval: syncInterval, SyncAlways: syncAlways,
+		MaxPayload: MaxMessage, MaxPending: 256 << 20, WriteDeadline: patience,
+		// Left alone, JetStream fixes its limit by what is free at the start. The log watches the disk itself.
+		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
+	})
+	if err != nil {
+		return nil, err
+	}
+	log := &serverLog{logger: logger}
+	s.SetLogger(log, false, false)
+	s.Start()
+	for err == nil {
+		if fatal := log.fatal.Load(); fatal != nil {
+			err = *fatal
+		} else if s.ReadyForConnections(100 * time.Millisecond) {
+			return s, nil
+		} else {
+			err = ctx.Err()
+		}
+	}
+	s.Shutdown()
+	return nil, err
+}
+
+// serverLog passes on the embedded server's warnings and errors, and keeps the one that stopped it.
+type serverLog struct {
+	logger *slog.Logger
+	fatal  atomic.Pointer[error]
+}
+
+func (l *serverLog) Noticef(string, ...any) {}
+func (l *serverLog) Debugf(string, ...any)  {}
+func (l *serverLog) Tracef(string, ...any)  {}
+
+func (l *serverLog) Warnf(format string, args ...any) {
+	l.logger.Warn("JetStream: " + fmt.Sprintf(format, args...))
+}
+
+func (l *serverLog) Errorf(format string, args ...any) {
+	l.logger.Error("JetStream: " + fmt.Sprintf(format, args...))
+}
+
+func (l *serverLog) Fatalf(format string, args ...any) {
+	l.Errorf(format, args...)
+	l.fatal.Store(new(fmt.Errorf(format, args...)))
+}

@@ -1,0 +1,123 @@
+package runlog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// A group of batches is handed over as soon as it has groupBytes, and is read fetchBytes at a time.
+	groupBytes = 16 << 20
+	fetchBytes = 2 << 20
+	// longestBackoff bounds the wait before a group is offered again.
+	longestBackoff = 5 * time.Second
+)
+
+// Consume hands every batch that has events to take, in the log's order, in groups: one for each
+// Config.Gather, or sooner where 16 MiB are waiting. A group that take refuses is offered again, the
+// same, until it is accepted; after a crash, batches may come again in other groups. The log keeps
+// all that a named consumer has not accepted, so only one process at a time may use a name.
+//
+// It returns when ctx ends, or at a batch that it cannot decode.
+func (l *Log) Consume(ctx context.Context, name string, take func([]Batch) error) error {
+	key := state.Key(name)
+	if err := l.consumers.Create(ctx, key, 0); err != nil && !errors.Is(err, state.ErrExists) {
+		return err
+	}
+	position, _, err := l.consumers.Get(ctx, key)
+	for err == nil {
+		began := time.Now()
+		var g group
+		if g, err = l.gather(ctx, position); unanswered(err) {
+			err = bus.Pause(ctx, retryPause)
+			continue
+		}
+		if err == nil && len(g.batches) > 0 {
+			err = l.insist(ctx, name, func() error { return take(g.batches) })
+		}
+		if err == nil && g.end > position {
+			position = g.end
+			err = l.insist(ctx, name, func() error { return l.consumers.Put(ctx, key, position) })
+		}
+		if err == nil && g.size < groupBytes {
+			err = bus.Pause(ctx, l.config.Gather-time.Since(began))
+		}
+	}
+	return err
+}
+
+type group struct {
+	batches []Batch
+	size    int
+	// end is the position of the last message that was read.
+	end uint64
+}
+
+func (l *Log) gather(ctx context.Context, after uint64) (group, error) {
+	g := group{end: after}
+	for g.size < groupBytes {
+		messages, err := l.fetch(ctx, everyRun, g.end+1, fetchBytes)
+		if err != nil {
+			return g, err
+		}
+		before := g.size
+		for _, m := range messages {
+			g.end, g.size = m.position, g.size+m.size()
+			if m.Count > 0 {
+				run, err := m.run()
+				if err != nil {
+					return g, err
+				}
+				g.batches = append(g.batches, Batch{Span: m.Span, Tenant: run.Tenant, Run: run})
+			}
+		}
+		// An answer well short of both bounds has reached the head.
+		if len(messages) < fetchCount && g.size-before < fetchBytes/2 {
+			break
+		}
+	}
+	return g, nil
+}
+
+// insist repeats a step until it works or ctx ends.
+func (l *Log) insist(ctx context.Context, consumer string, step func() error) error {
+	for wait := retryPause; ; wait = min(2*wait, longestBackoff) {
+		err := step()
+		if err == nil {
+			return nil
+		}
+		if wait == retryPause && ctx.Err() == nil {
+			l.bus.Logger.Warn("a consumer of the log is held up, and keeps trying", "consumer", consumer, "error", err)
+		}
+		if err := bus.Pause(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// consumed returns the position up to which every consumer has the log: 0 if there is none.
+func (l *Log) consumed(ctx context.Context) (uint64, error) {
+	positions, err := l.consumers.List(ctx, "")
+	if len(positions) == 0 {
+		return 0, err
+	}
+	return slices.Min(positions), nil
+}
+
+// Backlog returns for how long the oldest message has waited that a consumer still lacks: 0 if none does.
+func (l *Log) Backlog(ctx context.Context) (time.Duration, error) {
+	position, err := l.consumed(ctx)
+	if err != nil {
+		return 0, err
+	}
+	oldest, err := l.next(ctx, everyRun, position+1)
+	if oldest == nil {
+		return 0, err
+	}
+	return max(time.Since(oldest.storedAt), time.Nanosecond), nil
+}

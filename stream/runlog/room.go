@@ -1,0 +1,73 @@
+package runlog
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+)
+
+// measureEvery is how long a measure of the room is trusted, since others fill and free the disk too.
+const measureEvery = 500 * time.Millisecond
+
+// room holds writers back before the log or its disk is full: after one failed write JetStream takes no more.
+type room struct {
+	// measure returns how many bytes may be written, and the Problem to report when they are used up.
+	measure func(context.Context) (left int64, full, err error)
+
+	mu       sync.Mutex // guards the fields below, and is held while measuring
+	left     int64
+	full     error
+	measured time.Time
+}
+
+// Room returns a Problem that says why, if the log cannot take a new run now.
+func (l *Log) Room(ctx context.Context) error { return l.room.try(ctx, 0) }
+
+// take waits until size bytes may be written.
+func (r *room) take(ctx context.Context, size int) error {
+	for {
+		err := r.try(ctx, size)
+		if schemas.StatusOf(err) == 0 && !unanswered(err) {
+			return err
+		}
+		if err := bus.Pause(ctx, measureEvery); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *room) try(ctx context.Context, size int) (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.measured) >= measureEvery {
+		if r.left, r.full, err = r.measure(ctx); err != nil {
+			return err
+		}
+		r.measured = time.Now()
+	}
+	if r.left <= 0 {
+		return r.full
+	}
+	r.left -= int64(size)
+	return nil
+}
+
+func (l *Log) measureRoom(ctx context.Context) (left int64, full, err error) {
+	info, err := l.stream.Info(ctx)
+	if err != nil {
+		return 0, nil, fmt.Errorf("measure the log: %w", err)
+	}
+	free, err := l.bus.FreeDisk()
+	if err != nil {
+		return 0, nil, err
+	}
+	inLog, onDisk := int64(l.config.MaxBytes)-int64(info.State.Bytes), free-int64(l.config.DiskReserve)
+	if onDisk < inLog {
+		return onDisk, schemas.Unavailablef("the server's disk is nearly full: runs need more than %s free", l.config.DiskReserve), nil
+	}
+	return inLog, schemas.Unavailablef("the log is full: it holds %s that history has yet to take", l.config.MaxBytes), nil
+}

@@ -1,0 +1,135 @@
+package runlog
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// summaryDelay is how long a summary may be behind while its run's status stays the same.
+const summaryDelay = 750 * time.Millisecond
+
+// summary is a copy of a run's checkpoint, for lists and tiles.
+type summary struct {
+	Run schemas.Run `json:"run"`
+	// Position is that of the message which it was copied from.
+	Position uint64 `json:"position"`
+}
+
+func summaryKey(tenant schemas.TenantID, id schemas.RunID) string {
+	return state.Key(string(tenant), string(id))
+}
+
+// summaries keeps the table of summaries up with the log.
+type summaries struct {
+	table  *state.Table[summary]
+	logger *slog.Logger
+	stop   context.CancelFunc
+	group  conc.WaitGroup
+
+	mu  sync.Mutex // guards due
+	due map[string]*checkpoint
+}
+
+func openSummaries(ctx context.Context, b *bus.Bus) (*summaries, error) {
+	table, err := state.Open[summary](ctx, b, "summaries")
+	if err != nil {
+		return nil, err
+	}
+	s := &summaries{table: table, logger: b.Logger, due: map[string]*checkpoint{}}
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.group.Go(func() {
+		for bus.Pause(ctx, summaryDelay) == nil {
+			if err := s.flush(ctx); err != nil && ctx.Err() == nil {
+				s.logger.Warn("cannot write the summaries of runs", "error", err)
+			}
+		}
+	})
+	return s, nil
+}
+
+func (s *summaries) close() error {
+	s.stop()
+	s.group.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if err := s.flush(ctx); err != nil {
+		s.logger.Warn("some summaries of runs are left for the next start to repair", "error", err)
+	}
+	return s.table.Close()
+}
+
+// note copies a checkpoint to the table, now or with the next flush.
+func (s *summaries) note(ctx context.Context, at *checkpoint, now bool) {
+	if now && s.write(context.WithoutCancel(ctx), at, s.table.Upsert) == nil {
+		return
+	}
+	key := summaryKey(at.run.Tenant, at.run.ID)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if due := s.due[key]; due == nil || due.position < at.position {
+		s.due[key] = at
+	}
+}
+
+func (s *summaries) flush(ctx context.Context) (err error) {
+	s.mu.Lock()
+	due := s.due
+	s.due = map[string]*checkpoint{}
+	s.mu.Unlock()
+	for _, at := range due {
+		if err == nil {
+			// A late copy must not bring back the summary of a run that has since been deleted.
+			if err = s.write(ctx, at, s.table.Update); errors.Is(err, state.ErrNotFound) {
+				err = nil
+			}
+		}
+		if err != nil {
+			s.note(ctx, at, false)
+		}
+	}
+	return err
+}
+
+// write stores a checkpoint's summary, by the table's Update or Upsert, unless a later one is there.
+func (s *summaries) write(ctx context.Context, at *checkpoint, update func(context.Context, string, func(*summary) error) (summary, error)) error {
+	_, err := update(ctx, summaryKey(at.run.Tenant, at.run.ID), func(stored *summary) error {
+		if stored.Run.Seq >= at.run.Seq {
+			return state.ErrUnchanged
+		}
+		*stored = summary{Run: at.run, Position: at.position}
+		return nil
+	})
+	return err
+}
+
+// Summaries returns a tenant's open runs, and those that ended too lately to have been trimmed.
+// A status that this process wrote is there at once; all else may be a second behind.
+func (l *Log) Summaries(ctx context.Context, tenant schemas.TenantID) ([]schemas.Run, error) {
+	stored, err := l.summaries.table.List(ctx, state.Key(tenant))
+	runs := make([]schemas.Run, len(stored))
+	for i := range stored {
+		runs[i] = stored[i].Run
+	}
+	return runs, err
+}
+
+// WatchSummaries calls changed with every tenant's summaries, then synced, then changed with each
+// change, until ctx ends. run is nil when an ended run leaves the summaries.
+func (l *Log) WatchSummaries(ctx context.Context, changed func(tenant schemas.TenantID, id schemas.RunID, run *schemas.Run), synced func()) error {
+	return l.summaries.table.WatchSynced(ctx, "", func(key string, stored *summary) {
+		if stored != nil {
+			changed(stored.Run.Tenant, stored.Run.ID, &stored.Run)
+		} else if parts := state.Parts(key); len(parts) == 2 {
+			changed(schemas.TenantID(parts[0]), schemas.RunID(parts[1]), nil)
+		}
+	}, synced)
+}

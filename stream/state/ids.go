@@ -1,0 +1,99 @@
+package state
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+)
+
+const (
+	bitsPerCharacter = 5
+	// halfBits is half of what a short id holds.
+	halfBits = schemas.ShortIDLength * bitsPerCharacter / 2
+	// idBlock is how many numbers a process takes from the counter at a time.
+	idBlock = 1024
+)
+
+// IDs makes ids. Their first characters are a counter, shuffled so that it tells nothing and never
+// repeats; the rest is random.
+type IDs struct {
+	table *Table[idCounter]
+
+	mu      sync.Mutex // guards the fields below, and is held while a block is taken
+	shuffle string
+	next    uint64
+	end     uint64
+}
+
+type idCounter struct {
+	// Shuffle is the installation's key for the permutation.
+	Shuffle string `json:"shuffle"`
+	Next    uint64 `json:"next"`
+}
+
+// OpenIDs opens the counter.
+func OpenIDs(ctx context.Context, b *bus.Bus) (*IDs, error) {
+	table, err := Open[idCounter](ctx, b, "ids")
+	if err != nil {
+		return nil, err
+	}
+	return &IDs{table: table}, nil
+}
+
+// Next returns an id whose first schemas.ShortIDLength characters no other has.
+func (g *IDs) Next(ctx context.Context) (string, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.next == g.end {
+		if err := g.takeBlockLocked(ctx); err != nil {
+			return "", fmt.Errorf("make an id: %w", err)
+		}
+	}
+	n := permute(g.shuffle, g.next)
+	g.next++
+
+	id := make([]byte, schemas.IDLength)
+	rand.Read(id)
+	for i := range id {
+		if i < schemas.ShortIDLength {
+			id[i] = byte(n >> (i * bitsPerCharacter))
+		}
+		id[i] = schemas.IDAlphabet[id[i]%(1<<bitsPerCharacter)]
+	}
+	return string(id), nil
+}
+
+func (g *IDs) takeBlockLocked(ctx context.Context) error {
+	counter, err := g.table.Upsert(ctx, "counter", func(c *idCounter) error {
+		if c.Shuffle == "" {
+			c.Shuffle = rand.Text()
+		}
+		// A process skips a block at its start, in case a power cut undid the taking of one.
+		if g.shuffle == "" {
+			c.Next += idBlock
+		}
+		c.Next += idBlock
+		return nil
+	})
+	if err == nil {
+		g.shuffle, g.next, g.end = counter.Shuffle, counter.Next-idBlock, counter.Next
+	}
+	return err
+}
+
+// permute maps the numbers that a short id can hold onto themselves, one to one, by a Feistel network.
+func permute(key string, n uint64) uint64 {
+	const mask = 1<<halfBits - 1
+	left, right := n>>halfBits&mask, n&mask
+	for round := range uint64(4) {
+		sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(key), round<<halfBits|right))
+		left, right = right, left^binary.BigEndian.Uint64(sum[:])&mask
+	}
+	return left<<halfBits | right
+}

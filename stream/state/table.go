@@ -1,0 +1,190 @@
+// Package state keeps small state in JetStream's key-value buckets, as JSON. There are no
+// transactions: each rule lives in one key, changed by Create or Update.
+package state
+
+import (
+	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/runwall/runwall/stream/bus"
+)
+
+var (
+	// ErrNotFound answers for a key that has no value.
+	ErrNotFound = errors.New("no such key")
+	// ErrExists refuses to create a key that has a value.
+	ErrExists = errors.New("the key exists")
+	// ErrChanged refuses a write that names a revision which is no longer the key's.
+	ErrChanged = errors.New("the key has changed")
+	// ErrUnchanged, from the function given to Update or Upsert, leaves the key as it is. It is no failure.
+	ErrUnchanged = errors.New("nothing to change")
+)
+
+const (
+	// MaxKeyLength bounds a key, which must fit a line of NATS's protocol.
+	MaxKeyLength = 1024
+	// markerLife is how long a deletion is remembered for watchers that are behind.
+	markerLife = 5 * time.Minute
+)
+
+// Option changes how a table is kept.
+type Option func(*jetstream.KeyValueConfig)
+
+// TTL makes each key vanish that long after it was last written. It must be a second or more.
+func TTL(d time.Duration) Option { return func(c *jetstream.KeyValueConfig) { c.TTL = d } }
+
+// Table is a bucket of values of one type. Make its keys with Key.
+type Table[T any] struct {
+	js     jetstream.JetStream
+	kv     jetstream.KeyValue
+	mirror mirror
+}
+
+// Open opens the bucket, and makes it if it is new.
+func Open[T any](ctx context.Context, b *bus.Bus, bucket string, options ...Option) (*Table[T], error) {
+	config := jetstream.KeyValueConfig{Bucket: bucket, Replicas: b.Replicas, LimitMarkerTTL: markerLife}
+	for _, option := range options {
+		option(&config)
+	}
+	kv, err := b.JS.CreateOrUpdateKeyValue(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the table %s: %w", bucket, err)
+	}
+	return &Table[T]{js: b.JS, kv: kv, mirror: mirror{kv: kv}}, nil
+}
+
+// Close stops the watched copy that List reads.
+func (t *Table[T]) Close() error {
+	t.mirror.close()
+	return nil
+}
+
+// Get returns a key's value and revision, or ErrNotFound.
+func (t *Table[T]) Get(ctx context.Context, key string) (value T, revision uint64, err error) {
+	if len(key) > MaxKeyLength {
+		return value, 0, ErrNotFound
+	}
+	entry, err := t.kv.Get(ctx, key)
+	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
+		return value, 0, ErrNotFound
+	} else if err != nil {
+		return value, 0, t.failed("read", key, err)
+	}
+	value, err = t.decode(key, entry.Value())
+	return value, entry.Revision(), err
+}
+
+// Create gives a value to a key that has none, or returns ErrExists.
+func (t *Table[T]) Create(ctx context.Context, key string, value T) error {
+	_, err := t.Swap(ctx, key, value, 0)
+	if errors.Is(err, ErrChanged) {
+		return ErrExists
+	}
+	return err
+}
+
+// Put sets a key's value, whatever it was.
+func (t *Table[T]) Put(ctx context.Context, key string, value T) error {
+	_, err := t.write(key, value, func(data []byte) (uint64, error) { return t.kv.Put(ctx, key, data) })
+	return err
+}
+
+// Swap sets a key's value if it is still at revision, where 0 stands for no value, and returns the
+// new revision. Otherwise it returns ErrChanged.
+func (t *Table[T]) Swap(ctx context.Context, key string, value T, revision uint64) (uint64, error) {
+	return t.write(key, value, func(data []byte) (uint64, error) {
+		if revision == 0 {
+			return t.kv.Create(ctx, key, data)
+		}
+		return t.kv.Update(ctx, key, data, revision)
+	})
+}
+
+// Update changes a key's value and returns the result, or ErrNotFound. If another writer comes
+// between, change is called again with the newer value. An error of change is returned as it is.
+func (t *Table[T]) Update(ctx context.Context, key string, change func(*T) error) (T, error) {
+	return t.update(ctx, key, change, false)
+}
+
+// Upsert is Update that starts from the zero value where the key has none.
+func (t *Table[T]) Upsert(ctx context.Context, key string, change func(*T) error) (T, error) {
+	return t.update(ctx, key, change, true)
+}
+
+func (t *Table[T]) update(ctx context.Context, key string, change func(*T) error, create bool) (T, error) {
+	for {
+		value, revision, err := t.Get(ctx, key)
+		if err == nil || create && errors.Is(err, ErrNotFound) {
+			err = change(&value)
+		}
+		if errors.Is(err, ErrUnchanged) {
+			return value, nil
+		} else if err != nil {
+			return value, err
+		}
+		if _, err := t.Swap(ctx, key, value, revision); !errors.Is(err, ErrChanged) {
+			return value, err
+		}
+	}
+}
+
+// Delete removes a key's value, if it has one.
+func (t *Table[T]) Delete(ctx context.Context, key string) error { return t.DeleteAt(ctx, key, 0) }
+
+// DeleteAt removes a key's value if it is still at revision, and otherwise returns ErrChanged. Revision 0 matches any.
+func (t *Table[T]) DeleteAt(ctx context.Context, key string, revision uint64) error {
+	if key == "" || len(key) > MaxKeyLength {
+		return nil
+	}
+	// This is KeyValue.Purge, which does not tell the revision that List must wait for.
+	marker := nats.NewMsg("$KV." + t.kv.Bucket() + "." + key)
+	marker.Header.Set("KV-Operation", "PURGE")
+	marker.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
+	options := []jetstream.PublishOpt{jetstream.WithMsgTTL(markerLife)}
+	if revision != 0 {
+		options = append(options, jetstream.WithExpectLastSequencePerSubject(revision))
+	}
+	ack, err := t.js.PublishMsg(ctx, marker, options...)
+	if err != nil {
+		return t.failed("delete", key, err)
+	}
+	t.mirror.expect(ack.Sequence)
+	return nil
+}
+
+func (t *Table[T]) write(key string, value T, store func([]byte) (uint64, error)) (uint64, error) {
+	if len(key) > MaxKeyLength {
+		return 0, t.failed("write", key, fmt.Errorf("a key may have %d bytes", MaxKeyLength))
+	}
+	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return 0, t.failed("encode", key, err)
+	}
+	revision, err := store(data)
+	if err != nil {
+		return 0, t.failed("write", key, err)
+	}
+	t.mirror.expect(revision)
+	return revision, nil
+}
+
+func (t *Table[T]) decode(key string, data []byte) (value T, _ error) {
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, t.failed("decode", key, err)
+	}
+	return value, nil
+}
+
+func (t *Table[T]) failed(verb, key string, err error) error {
+	if bus.Fenced(err) || errors.Is(err, jetstream.ErrKeyExists) {
+		return ErrChanged
+	}
+	return fmt.Errorf("%s %.100q in the table %s: %w", verb, key, t.kv.Bucket(), err)
+}

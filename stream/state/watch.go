@@ -1,0 +1,92 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Entry is a key with its value.
+type Entry[T any] struct {
+	Key      string
+	Value    T
+	Revision uint64
+}
+
+// Entries returns, in the order of their keys, the entries whose keys begin with the whole parts
+// of prefix; "" picks all. It reads a watched copy, which has every write made through this Table.
+func (t *Table[T]) Entries(ctx context.Context, prefix string) ([]Entry[T], error) {
+	stored, err := t.mirror.read(ctx, prefix)
+	if err != nil {
+		return nil, t.failed("list", prefix, err)
+	}
+	entries := make([]Entry[T], len(stored))
+	for i, entry := range stored {
+		entries[i] = Entry[T]{Key: entry.Key(), Revision: entry.Revision()}
+		if entries[i].Value, err = t.decode(entry.Key(), entry.Value()); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry[T]) int { return cmp.Compare(a.Key, b.Key) })
+	return entries, nil
+}
+
+// List returns the values of Entries.
+func (t *Table[T]) List(ctx context.Context, prefix string) ([]T, error) {
+	entries, err := t.Entries(ctx, prefix)
+	values := make([]T, len(entries))
+	for i, entry := range entries {
+		values[i] = entry.Value
+	}
+	return values, err
+}
+
+// Watch calls changed with each current value under prefix, oldest first, and then with each change;
+// nil stands for a deleted key. A value that was soon replaced may be left out. It returns when ctx ends.
+func (t *Table[T]) Watch(ctx context.Context, prefix string, changed func(key string, value *T)) error {
+	return t.WatchSynced(ctx, prefix, changed, func() {})
+}
+
+// WatchSynced is Watch, and calls synced once, between the current values and the changes.
+func (t *Table[T]) WatchSynced(ctx context.Context, prefix string, changed func(key string, value *T), synced func()) error {
+	live := false
+	return watch(ctx, t.kv, func(entry jetstream.KeyValueEntry) error {
+		switch {
+		case entry == nil:
+			live = true
+			synced()
+		case !under(prefix, entry.Key()):
+		case entry.Operation() == jetstream.KeyValuePut:
+			value, err := t.decode(entry.Key(), entry.Value())
+			if err != nil {
+				return err
+			}
+			changed(entry.Key(), &value)
+		case live:
+			changed(entry.Key(), nil)
+		}
+		return nil
+	})
+}
+
+// watch passes on a bucket's entries, with one nil after those that it held at the start.
+func watch(ctx context.Context, kv jetstream.KeyValue, each func(jetstream.KeyValueEntry) error) error {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	watcher, err := kv.WatchAll(watching)
+	if err != nil {
+		return fmt.Errorf("watch the table %s: %w", kv.Bucket(), err)
+	}
+	// The watcher blocks until each entry is taken, so its channel is read until it closes.
+	for entry := range watcher.Updates() {
+		if watching.Err() == nil {
+			if err = each(entry); err != nil {
+				stop()
+			}
+		}
+	}
+	return cmp.Or(err, ctx.Err(), fmt.Errorf("the watch of the table %s broke off", kv.Bucket()))
+}
