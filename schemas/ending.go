@@ -1,5 +1,7 @@
 package schemas
 
+import "fmt"
+
 // Ending is how a run ended.
 type Ending struct {
 	Status Status `json:"status"`
@@ -26,6 +28,28 @@ func (e Ending) Event() Event {
 		Type: EventEnd, Status: e.Status, Reason: e.Reason, Text: e.Detail,
 		ExitCode: e.ExitCode, Signal: e.Signal, PeakMemory: e.PeakMemory,
 	}
+}
+
+// Ending returns what an end event records.
+func (e *Event) Ending() Ending {
+	return Ending{Status: e.Status, Reason: e.Reason, Detail: e.Text, ExitCode: e.ExitCode, Signal: e.Signal, PeakMemory: e.PeakMemory}
+}
+
+// String words the ending, such as "failed (exit 2)" or "failed (oom): …".
+func (e Ending) String() string {
+	text := fmt.Sprintf("%s (%s)", e.Status, e.Reason)
+	switch {
+	case e.Status == StatusCompleted:
+		text = string(e.Status)
+	case e.Reason == ReasonExit && e.ExitCode != nil:
+		text = fmt.Sprintf("%s (exit %d)", e.Status, *e.ExitCode)
+	case e.Reason == ReasonSignal && e.Signal != "":
+		text = fmt.Sprintf("%s (%s)", e.Status, e.Signal)
+	}
+	if e.Detail != "" {
+		text += ": " + e.Detail
+	}
+	return text
 }
 
 // Ending returns how the run ended.

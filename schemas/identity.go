@@ -1,6 +1,11 @@
 package schemas
 
-import "time"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+)
 
 // Me is who the caller is, and what the dashboard must know of the server.
 type Me struct {
@@ -25,6 +30,18 @@ type Token struct {
 	Role       Role      `json:"role"`
 	ReportOnly bool      `json:"report_only"`
 	CreatedAt  time.Time `json:"created_at"`
+}
+
+// TokenPrefix begins every API token, so that one can be told on sight, and masked.
+const TokenPrefix = "rwl_"
+
+// TokenID returns the id of a token, which is the start of its SHA-256. An id is returned as it is.
+func TokenID(token string) string {
+	if !strings.HasPrefix(token, TokenPrefix) {
+		return token
+	}
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:6])
 }
 
 // NewToken is a token as it is shown once, when it is made.

@@ -9,6 +9,9 @@ import (
 	"github.com/runwall/runwall/schemas"
 )
 
+// LargestPage is the most runs that a page may hold.
+const LargestPage = 1000
+
 // Dispatch starts a run, or makes an external one, and returns without waiting for it.
 func (c *Client) Dispatch(ctx context.Context, spec schemas.RunSpec) (schemas.Run, error) {
 	return send[schemas.Run](ctx, c, http.MethodPost, "/runs", spec)
@@ -43,7 +46,7 @@ func (c *Client) RunPages(ctx context.Context, filter schemas.RunFilter, size in
 // Runs returns every run that a filter picks, the most recently dispatched first.
 func (c *Client) Runs(ctx context.Context, filter schemas.RunFilter) ([]schemas.Run, error) {
 	var runs []schemas.Run
-	for page, err := range c.RunPages(ctx, filter, 1000) {
+	for page, err := range c.RunPages(ctx, filter, LargestPage) {
 		if err != nil {
 			return nil, err
 		}

@@ -87,3 +87,13 @@ func inert(text string) string {
 		return r
 	}, text)
 }
+
+// group makes a command that only holds others. Unlike cobra's own, it fails on a word that it does not know.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}

@@ -8,7 +8,7 @@ import (
 
 // AddCommands adds every client command to root, in the groups that its help shows.
 func AddCommands(root *cobra.Command) {
-	for _, group := range []struct {
+	for _, section := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
@@ -16,9 +16,9 @@ func AddCommands(root *cobra.Command) {
 		{"Look back:", slices.Concat(historyCommands(), screenCommands(), recordingCommands())},
 		{"Set up:", slices.Concat(definitionCommands(), imageCommands(), secretCommands(), identityCommands())},
 	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for _, cmd := range section.commands {
+			cmd.GroupID = section.title
 			root.AddCommand(cmd)
 		}
 	}

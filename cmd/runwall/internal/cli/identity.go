@@ -1,5 +1,177 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"os/exec"
+	"runtime"
+	"time"
 
-func identityCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+const roleUsage = "owner, admin, engineer, viewer or billing"
+
+func identityCommands() []*cobra.Command {
+	return []*cobra.Command{
+		openCommand(),
+		group("token", "Make, list and revoke API tokens", createTokenCommand(), listTokensCommand(), revokeTokenCommand()),
+		group("user", "Add, list and remove the tenant's members", addUserCommand(), listUsersCommand(), userLinkCommand(), removeUserCommand()),
+		group("tenant", "Make tenants (the operator only)", createTenantCommand()),
+	}
+}
+
+func openCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "open",
+		Short:   "Open the dashboard in a browser, signed in",
+		Example: "  runwall open\n  runwall open --print",
+		Args:    cobra.NoArgs,
+	}
+	printOnly := cmd.Flags().Bool("print", false, "print the one-time link, and open nothing")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		link, err := c.SignInLink(cmd.Context())
+		if err != nil {
+			return err
+		}
+		opener := "xdg-open"
+		if runtime.GOOS == "darwin" {
+			opener = "open"
+		}
+		if !*printOnly && exec.Command(opener, link.URL).Start() != nil {
+			remark(cmd, "found no browser to open; this link signs you in, once")
+		}
+		return printLine(cmd, link.URL)
+	})
+	return cmd
+}
+
+func createTokenCommand() *cobra.Command {
+	var request schemas.TokenRequest
+	cmd := &cobra.Command{
+		Use:     "create",
+		Short:   "Make a token and print it, this once",
+		Example: "  runwall token create --role viewer --name lobby-tv\n  runwall token create --report-only --name ci",
+		Args:    cobra.NoArgs,
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+			token, err := c.CreateToken(cmd.Context(), request)
+			if err != nil {
+				return err
+			}
+			return printLine(cmd, token.Secret)
+		}),
+	}
+	cmd.Flags().StringVar((*string)(&request.Role), "role", "", roleUsage)
+	cmd.Flags().StringVar(&request.Name, "name", "", "what the token is for")
+	cmd.Flags().BoolVar(&request.ReportOnly, "report-only", false, "good for reporting external runs, and nothing else")
+	return cmd
+}
+
+func listTokensCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List tokens", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		tokens, err := c.Tokens(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, tokens, []string{"ID", "NAME", "USER", "ROLE", "CREATED"}, func(t schemas.Token) []string {
+			role := string(t.Role)
+			if t.ReportOnly {
+				role = "report-only"
+			}
+			return []string{t.ID, t.Name, t.User, role, t.CreatedAt.Local().Format(time.DateTime)}
+		})
+	})
+	return cmd
+}
+
+func revokeTokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "revoke ID",
+		Short:   "End a token, with its streams and sign-ins",
+		Long:    "Ends a token, with the streams and the sign-ins that came of it. Name it by its id, or give the token itself.",
+		Example: "  runwall token revoke 3fa9c1d07b52",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.RevokeToken(cmd.Context(), schemas.TokenID(args[0]))
+		}),
+	}
+}
+
+func addUserCommand() *cobra.Command {
+	var role schemas.Role
+	cmd := &cobra.Command{
+		Use:     "add NAME",
+		Short:   "Add a member, and print that person's sign-in link",
+		Example: "  runwall user add night-shift --role engineer",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			link, err := c.AddUser(cmd.Context(), schemas.UserRequest{Name: args[0], Role: role})
+			if err != nil {
+				return err
+			}
+			return printLine(cmd, link.URL)
+		}),
+	}
+	cmd.Flags().StringVar((*string)(&role), "role", "", roleUsage)
+	return cmd
+}
+
+func listUsersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List members", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		users, err := c.Users(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, users, []string{"NAME", "ROLE", "ADDED"}, func(u schemas.User) []string {
+			return []string{u.Name, string(u.Role), u.CreatedAt.Local().Format(time.DateTime)}
+		})
+	})
+	return cmd
+}
+
+func userLinkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "link NAME",
+		Short: "Print a new sign-in link for a member",
+		Args:  cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			link, err := c.UserSignInLink(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return printLine(cmd, link.URL)
+		}),
+	}
+}
+
+func removeUserCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "rm NAME",
+		Short: "Remove a member, with that person's tokens and sign-ins",
+		Args:  cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.RemoveUser(cmd.Context(), args[0])
+		}),
+	}
+}
+
+func createTenantCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Make a tenant, and print its owner's token",
+		Example: "  runwall tenant create payments",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			token, err := c.CreateTenant(cmd.Context(), schemas.TenantID(args[0]))
+			if err != nil {
+				return err
+			}
+			return printLine(cmd, token.Secret)
+		}),
+	}
+}

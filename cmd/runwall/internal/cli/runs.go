@@ -1,5 +1,160 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"time"
 
-func runCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+// tableRows is how many runs `ls` shows people, unless they ask for more.
+const tableRows = 50
+
+func runCommands() []*cobra.Command {
+	return []*cobra.Command{runCommand(), listCommand(), showCommand(), tailCommand(), waitCommand(), stopCommand()}
+}
+
+// runFilterFlags adds the flags that pick runs, and returns a function that reads them.
+func runFilterFlags(cmd *cobra.Command) func() (schemas.RunFilter, error) {
+	values := map[string]*[]string{}
+	for _, flag := range [][2]string{
+		{"status", "only runs that are queued, running, completed, failed or stopped (`STATUS`,...)"},
+		{"kind", "only runs of this `KIND`: agent, tool or terminal"},
+		{"agent", "only runs of the saved agent `NAME`"},
+		{"user", "only runs that the user `NAME` started"},
+		{"mission", "only runs of the mission `ID`"},
+		{"parent", "only tools that the run `ID` called"},
+		{"label", "only runs with the label `KEY=VALUE`"},
+		{"since", "only runs since `TIME`: 2h, 7d, a date, or an RFC 3339 time"},
+		{"until", "only runs before `TIME`"},
+	} {
+		values[flag[0]] = cmd.Flags().StringArray(flag[0], nil, flag[1])
+	}
+	return func() (schemas.RunFilter, error) {
+		query := url.Values{}
+		for name, value := range values {
+			query[name] = *value
+		}
+		return schemas.ParseRunFilter(query, time.Now())
+	}
+}
+
+func listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "ls",
+		Short:   "List runs, live and recent",
+		Example: "  runwall ls --status running\n  runwall ls --status failed --since 12h --json",
+		Args:    cobra.NoArgs,
+	}
+	asJSON, readFilter := jsonFlag(cmd), runFilterFlags(cmd)
+	limit := cmd.Flags().UintP("limit", "n", 0, "list at most this many, or 0 for all (default: 50 in a table, all as JSON)")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		filter, err := readFilter()
+		if err != nil {
+			return err
+		}
+		most := int(*limit)
+		if !*asJSON && !cmd.Flags().Changed("limit") {
+			most = tableRows
+		}
+		runs, err := newestRuns(cmd, c, filter, most)
+		if err != nil {
+			return err
+		}
+		header := []string{"ID", "NAME", "KIND", "STATUS", "TURNS", "COST", "ELAPSED", "DISPATCHED"}
+		return printList(cmd, *asJSON, runs, header, func(r schemas.Run) []string {
+			return []string{
+				r.ID.Short(), r.Name, string(r.Kind), statusText(&r), strconv.Itoa(r.Turns),
+				costText(r.CostUSD), elapsedText(&r), r.DispatchedAt.Local().Format(time.DateTime),
+			}
+		})
+	})
+	return cmd
+}
+
+// newestRuns lists at most most runs, or all for 0, and says so if the list is not whole.
+func newestRuns(cmd *cobra.Command, c *client.Client, filter schemas.RunFilter, most int) (runs []schemas.Run, err error) {
+	size := client.LargestPage
+	if most > 0 {
+		size = min(size, most)
+	}
+	for page, err := range c.RunPages(cmd.Context(), filter, size) {
+		if err != nil {
+			return nil, err
+		}
+		if page.Behind {
+			remark(cmd, "history cannot be read just now, so older runs are missing")
+		}
+		if runs = append(runs, page.Runs...); most > 0 && len(runs) >= most {
+			if len(runs) > most || page.Next != "" {
+				remark(cmd, "these are the newest %d; --limit 0 lists all", most)
+			}
+			return runs[:most], nil
+		}
+	}
+	return runs, nil
+}
+
+func tailCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "tail ID",
+		Short:   "Print a run's output, and follow it to the end",
+		Long:    "Prints a run's output and follows it to its end. It reconnects by itself, and no line is missed or repeated.",
+		Example: "  runwall tail 7hq2m0xa\n  runwall tail 7hq2m0xa --after 4200",
+		Args:    cobra.ExactArgs(1),
+	}
+	after := cmd.Flags().String("after", "0", "begin after the event `SEQ`")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		cursor, err := schemas.ParseCursor(*after)
+		if err != nil {
+			return err
+		}
+		_, err = relay(cmd.Context(), cmd, c, schemas.RunID(args[0]), cursor)
+		return err
+	})
+	return cmd
+}
+
+func waitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "wait ID",
+		Short: "Wait for a run to end, and exit as it did",
+		Long: `Returns when the run has ended: with 0 only if it completed; else with the command's exit code,
+124 for a timeout, 125 if it could not start, or 1.`,
+		Example: `  runwall wait "$(runwall run --detach -- make test)"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			run, err := c.Wait(cmd.Context(), schemas.RunID(args[0]))
+			if err != nil {
+				return err
+			}
+			return exitAs(cmd, run.ID, run.Ending())
+		}),
+	}
+}
+
+func stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "stop ID...",
+		Short:   "Stop runs and their tools, and wait until they have ended",
+		Example: "  runwall stop 7hq2m0xa",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			for _, id := range args {
+				run, err := c.StopRun(cmd.Context(), schemas.RunID(id))
+				if err == nil {
+					_, err = c.Wait(cmd.Context(), run.ID)
+				}
+				if err != nil {
+					return fmt.Errorf("stop %s: %w", id, err)
+				}
+			}
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"context"
+	"encoding"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+
+	"github.com/sourcegraph/conc"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+// exitInterrupted is what a shell reports of a program that Ctrl-C ended.
+const exitInterrupted = 130
+
+// runFlags are the flags of `runwall run`. Most go straight into the spec.
+type runFlags struct {
+	spec               schemas.RunSpec
+	env, labels, args  []string
+	copyDir            string
+	detach, mayExecute bool
+}
+
+func runCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- CMD...",
+		Short: "Run a command or a saved agent in a new sandbox",
+		Long: `Runs a command in a gVisor sandbox of its own, as an ordinary user with no network, relays its
+output, and exits as "runwall wait" does. Standard input is empty. Ctrl-C stops the run; losing
+this program in any other way stops nothing.`,
+		Example: `  runwall run -- sh -c 'echo hello from $(uname -r)'
+  runwall run --copy . --memory 512MiB --timeout 10m -- make test
+  runwall run --agent claude --code-execution --copy . --prompt 'Fix the failing test'`,
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			spec, err := flags.toSpec(cmd, args)
+			if err != nil {
+				return err
+			}
+			if flags.copyDir != "" {
+				if spec.Copy, err = c.StageCopy(cmd.Context(), flags.copyDir); err != nil {
+					return err
+				}
+			}
+			run, err := c.Dispatch(cmd.Context(), spec)
+			if err != nil {
+				return err
+			}
+			if flags.detach {
+				return printLine(cmd, run.ID)
+			}
+			return attend(cmd, c, run.ID)
+		}),
+	}
+	flags.bind(cmd)
+	return cmd
+}
+
+func (f *runFlags) bind(cmd *cobra.Command) {
+	set, spec := cmd.Flags(), &f.spec
+	set.SetInterspersed(false)
+	set.SortFlags = false
+	set.StringVar(&spec.Name, "name", "", "the run's name on the wall (default: the program's)")
+	set.StringVar((*string)(&spec.Kind), "kind", "", "agent or tool (default agent)")
+	set.StringVar(&spec.Agent, "agent", "", "run this saved agent; other flags override its definition")
+	set.StringVar(&spec.Prompt, "prompt", "", "what to ask of the saved agent")
+	set.StringVar(&spec.Tool, "tool", "", "run this saved tool")
+	set.StringArrayVar(&f.args, "arg", nil, "an argument of the saved tool, as `NAME=VALUE`")
+	set.StringVar((*string)(&spec.Format), "format", "", "how to read the output: auto, text, claude, codex, gemini or opencode (default auto)")
+	set.StringVar(&spec.Model, "model", "", "the model, for a saved agent and for pricing")
+	set.StringVar(&spec.Image, "image", "", "host, a built image, a directory, an OCI archive or a registry reference (default host)")
+	set.StringVar((*string)(&spec.Class), "class", "", "sealed or fenced (default sealed)")
+	set.Float64Var(&spec.CPUs, "cpus", 0, "how many CPUs it may use")
+	set.Var(textFlag{&spec.Memory, "size"}, "memory", "how much memory it may use (default 2GiB)")
+	set.Var(textFlag{&spec.Disk, "size"}, "disk", "how much it may write (default 10GiB)")
+	set.IntVar(&spec.Processes, "processes", 0, "how many processes and threads it may have")
+	set.Var(textFlag{&spec.Timeout, "duration"}, "timeout", "how long it may run (default 24h)")
+	set.BoolVarP(&spec.TTY, "tty", "t", false, "give the command a terminal")
+	set.StringArrayVarP(&f.env, "env", "e", nil, "an environment variable, as `KEY=VALUE`")
+	set.StringArrayVar(&spec.Secrets, "secret", nil, "give it the stored secret `NAME`, as that environment variable")
+	set.StringVar(&f.copyDir, "copy", "", "copy the contents of `DIR` to /work, the working directory")
+	set.StringArrayVar(&spec.Mounts, "mount", nil, "mount `SRC:DST` of the runner, read-only")
+	set.StringArrayVar(&spec.Allow, "allow", nil, "let it reach `HOST:PORT` through the runner's proxy")
+	set.BoolVar(&f.mayExecute, "code-execution", false, "let it call the shell, file and git tools")
+	set.StringArrayVar(&f.labels, "label", nil, "a label, as `KEY=VALUE`")
+	set.BoolVarP(&f.detach, "detach", "d", false, "print the run's id and return")
+}
+
+func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.RunSpec, err error) {
+	spec = f.spec
+	if len(command) > 0 {
+		spec.Command = command
+	} else if spec.Agent == "" && spec.Tool == "" {
+		return spec, errors.New("say what to run: a command after --, or --agent NAME")
+	}
+	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout"} {
+		if value := cmd.Flags().Lookup(limit); value.Changed && value.Value.String() == value.DefValue {
+			return spec, fmt.Errorf("--%s must be more than 0; leave it out for the default", limit)
+		}
+	}
+	if cmd.Flags().Changed("code-execution") {
+		spec.CodeExecution = &f.mayExecute
+	}
+	if cols, rows, err := term.GetSize(int(os.Stdout.Fd())); err == nil && spec.TTY && !f.detach {
+		spec.Cols, spec.Rows = cols, rows
+	}
+	spec.Image = absoluteIfRelative(spec.Image)
+	for i, mount := range spec.Mounts {
+		if source, target, ok := strings.Cut(mount, ":"); ok {
+			spec.Mounts[i] = absoluteIfRelative(source) + ":" + target
+		}
+	}
+	env, envErr := schemas.ParsePairs("--env", f.env)
+	labels, labelErr := schemas.ParsePairs("--label", f.labels)
+	args, argErr := schemas.ParsePairs("--arg", f.args)
+	spec.Env, spec.Labels = env, labels
+	for name, value := range args {
+		if spec.Args == nil {
+			spec.Args = map[string]any{}
+		}
+		spec.Args[name] = value
+	}
+	return spec, errors.Join(envErr, labelErr, argErr)
+}
+
+// absoluteIfRelative completes ./x, ../x and x.tar. Any other word may be an image's name or a registry reference.
+func absoluteIfRelative(path string) string {
+	if strings.HasPrefix(path, ".") || strings.HasSuffix(path, ".tar") || strings.HasSuffix(path, ".tar.gz") || strings.HasSuffix(path, ".tgz") {
+		if absolute, err := filepath.Abs(path); err == nil {
+			return absolute
+		}
+	}
+	return path
+}
+
+// attend relays a run to its end. The first Ctrl-C stops the run, and a second gives up waiting.
+func attend(cmd *cobra.Command, c *client.Client, id schemas.RunID) error {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+
+	var watcher conc.WaitGroup
+	defer watcher.Wait()
+	ctx, cancel := context.WithCancelCause(cmd.Context())
+	defer cancel(nil)
+	watcher.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-interrupts:
+			signal.Stop(interrupts)
+			remark(cmd, "stopping run %s", id.Short())
+			if _, err := c.StopRun(ctx, id); err != nil && ctx.Err() == nil {
+				remark(cmd, "run %s goes on: %v", id.Short(), err)
+				cancel(ExitError(exitInterrupted))
+			}
+		}
+	})
+
+	ending, err := relay(ctx, cmd, c, id, 0)
+	if err != nil {
+		return err
+	}
+	return exitAs(cmd, id, ending)
+}
+
+// textFlag is a flag of a type that reads and writes itself.
+type textFlag struct {
+	value interface {
+		encoding.TextUnmarshaler
+		fmt.Stringer
+	}
+	kind string
+}
+
+func (f textFlag) Set(text string) error { return f.value.UnmarshalText([]byte(text)) }
+func (f textFlag) Type() string          { return f.kind }
+
+// String is empty for zero, so that help shows no default beside the one in the flag's own words.
+func (f textFlag) String() string {
+	if s := f.value.String(); s != "0B" && s != "0s" {
+		return s
+	}
+	return ""
+}
