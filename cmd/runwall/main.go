@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/cli"
+	"github.com/runwall/runwall/cmd/runwall/internal/server"
 )
 
 // version is set by the build.
@@ -25,6 +26,8 @@ func main() {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
+	cobra.EnableCommandSorting = false
+	cli.AddSection(root, "On the server:", server.Commands())
 	cli.AddCommands(root)
 
 	err := root.Execute()

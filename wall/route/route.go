@@ -7,6 +7,9 @@ import (
 	"github.com/runwall/runwall/schemas"
 )
 
+// WallPath is the dashboard's first page.
+const WallPath = "/dashboard/sandboxes"
+
 // Handler answers a request. It checks no rights itself: it hands the caller to what it calls.
 // A schemas.Problem that it returns is sent as it is; any other error is logged, and hidden.
 type Handler func(c *fiber.Ctx, caller schemas.Caller) error

@@ -1,24 +1,20 @@
 package cli
 
-import (
-	"slices"
+import "github.com/spf13/cobra"
 
-	"github.com/spf13/cobra"
-)
-
-// AddCommands adds every client command to root, in the groups that its help shows.
+// AddCommands adds every client command to root.
 func AddCommands(root *cobra.Command) {
-	for _, section := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Run and watch:", slices.Concat(runCommands(), pipeCommands(), missionCommands())},
-		{"Look back:", slices.Concat(historyCommands(), screenCommands(), recordingCommands())},
-		{"Set up:", slices.Concat(definitionCommands(), imageCommands(), secretCommands(), identityCommands())},
-	} {
-		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
-		for _, cmd := range section.commands {
-			cmd.GroupID = section.title
+	AddSection(root, "Run and watch:", runCommands(), pipeCommands(), missionCommands())
+	AddSection(root, "Look back:", historyCommands(), screenCommands(), recordingCommands())
+	AddSection(root, "Set up:", definitionCommands(), imageCommands(), secretCommands(), identityCommands())
+}
+
+// AddSection adds commands to root, under a title of its help.
+func AddSection(root *cobra.Command, title string, sets ...[]*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, commands := range sets {
+		for _, cmd := range commands {
+			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}

@@ -5,11 +5,41 @@ package server
 import (
 	"context"
 
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/wall/api/people"
+	"github.com/runwall/runwall/wall/identity"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type identityPart struct{}
+// identityPart knows who is calling, and makes the operator on the first start.
+type identityPart struct {
+	directory *identity.Directory
+	// welcome signs the operator in.
+	welcome schemas.SignInLink
+}
 
-func (p *identityPart) open(context.Context, *server) error { return nil }
+func (p *identityPart) open(ctx context.Context, s *server) (err error) {
+	if p.directory, err = identity.Open(ctx, s.bus.bus, s.publicURL); err != nil {
+		return err
+	}
+	s.onClose(p.directory.Close)
+	s.loop("watch credentials", func(ctx context.Context) error { return p.directory.Run(ctx, func(string) {}) })
 
-func (p *identityPart) routes(*server) []route.Route { return nil }
+	token, err := p.directory.Bootstrap(ctx, s.dir.OwnerToken())
+	if err != nil {
+		return err
+	}
+	if err := s.dir.SaveOwnerToken(token); err != nil {
+		return err
+	}
+	operator, err := p.directory.CheckToken(ctx, token)
+	if err != nil {
+		return err
+	}
+	p.welcome, err = p.directory.Link(ctx, operator)
+	return err
+}
+
+func (p *identityPart) routes(s *server) []route.Route {
+	return people.Routes(p.directory, 0)
+}

@@ -49,6 +49,7 @@ type server struct {
 	images   imagesPart
 	runner   runnerPart
 	runs     runsPart
+	health   healthPart
 
 	closers []func() error
 	checks  []func(context.Context) error
@@ -59,7 +60,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.bus, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.ingest, &s.control, &s.missions, &s.images, &s.runner, &s.runs,
+		&s.ingest, &s.control, &s.missions, &s.images, &s.runner, &s.runs, &s.health,
 	}
 }
 

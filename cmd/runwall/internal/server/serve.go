@@ -1,0 +1,124 @@
+//go:build linux
+
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/frontend"
+	"github.com/runwall/runwall/stream/libexec"
+	"github.com/runwall/runwall/wall/httpd"
+)
+
+// Commands returns the commands that work on the server's machine.
+func Commands() []*cobra.Command { return []*cobra.Command{serveCommand()} }
+
+func serveCommand() *cobra.Command {
+	s := new(server)
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the whole of Runwall on this machine",
+		Long: `Runs the API, the dashboard, the runner, the event log and ClickHouse. The first start makes the
+tenant "default" and its owner, and writes owner.token into the data directory. Each start prints a
+sign-in link. Sandboxes go on while the server is stopped, and the next start takes them up again.`,
+		Example: "  runwall serve\n  runwall serve --data /var/lib/runwall --listen :7070 --public-url https://runwall.example.com",
+		Args:    cobra.NoArgs,
+	}
+	data := dataFlag(cmd)
+	listen := cmd.Flags().String("listen", datadir.DefaultAddress, "the `ADDRESS` to listen on")
+	cmd.Flags().StringVar(&s.publicURL, "public-url", "", "the `URL` at which people reach the server, for links (default: the listening address)")
+	for _, p := range s.parts() {
+		if p, ok := p.(flagged); ok {
+			p.flags(cmd.Flags())
+		}
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.serve(cmd, *data, *listen) }
+	return cmd
+}
+
+func dataFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("data", datadir.Default(), "the `DIR` that holds all that Runwall stores")
+}
+
+func (s *server) serve(cmd *cobra.Command, data, listen string) (err error) {
+	signalled, stopListening := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stopListening()
+	ctx, fail := context.WithCancelCause(signalled)
+	defer fail(nil)
+	s.fail, s.log = fail, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	slog.SetDefault(s.log)
+
+	defer func() { err = errors.Join(err, s.close()) }()
+	address, err := s.open(ctx, data, listen)
+	if err == nil {
+		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Runwall is listening on %s\nSign in: %s\n", address, s.identity.welcome.URL)
+		<-ctx.Done()
+	}
+	if signalled.Err() != nil {
+		stopListening() // A second signal ends the process at once.
+		s.log.Info("stopping; sandboxes go on, and the next start takes them up")
+		return nil
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// open starts every part, and returns the address at which clients on this machine reach them.
+func (s *server) open(ctx context.Context, data, listen string) (address string, err error) {
+	if s.libexec, err = libexec.Dir(); err != nil {
+		return "", err
+	}
+	if s.dir, err = datadir.Open(data); err != nil {
+		return "", err
+	}
+	s.onClose(s.dir.Close)
+
+	listener, err := net.Listen("tcp", listen)
+	if err != nil {
+		return "", fmt.Errorf("%w: name another address with --listen", err)
+	}
+	s.onClose(func() error { _ = listener.Close(); return nil }) // As a rule, serving has closed it.
+	address = localURL(listener.Addr().(*net.TCPAddr))
+	if s.publicURL, err = parsePublicURL(cmp.Or(s.publicURL, address)); err != nil {
+		return "", err
+	}
+
+	for _, p := range s.parts() {
+		if err := p.open(ctx, s); err != nil {
+			return "", err
+		}
+	}
+	web := httpd.New(httpd.Config{
+		Routes: s.routes(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
+	})
+	s.loop("serve HTTP", func(ctx context.Context) error { return web.Serve(ctx, listener) })
+	return address, s.dir.Announce(address)
+}
+
+func localURL(listening *net.TCPAddr) string {
+	address := *listening
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String()
+}
+
+func parsePublicURL(text string) (string, error) {
+	parsed, err := url.Parse(strings.TrimRight(text, "/"))
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.String() != parsed.Scheme+"://"+parsed.Host {
+		return "", fmt.Errorf("--public-url %q must be a scheme and a host, such as https://runwall.example.com", text)
+	}
+	return parsed.String(), nil
+}

@@ -1,0 +1,156 @@
+// Package httpd is the HTTP server: it authenticates requests, hands them to their routes, answers
+// for errors in one place, and serves the dashboard's files. Nothing in it buffers a stream.
+package httpd
+
+import (
+	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	recovery "github.com/gofiber/fiber/v2/middleware/recover"
+	"github.com/valyala/fasthttp"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/wall/identity"
+	"github.com/runwall/runwall/wall/route"
+)
+
+const (
+	// maxHeader holds the address of a stream of as many runs as the live cap can be set to.
+	maxHeader     = 32 << 10
+	headerTimeout = time.Minute
+	// bodyTimeout leaves time for a large copy over a slow line.
+	bodyTimeout = 2 * time.Hour
+	idleTimeout = 2 * time.Minute
+	// drainTimeout is how long requests in flight get when the server stops.
+	drainTimeout = 2 * time.Second
+)
+
+// wireJSON replaces bytes that are not UTF-8, where failing would hide a whole list behind one odd name.
+var wireJSON = jsontext.AllowInvalidUTF8(true)
+
+// Config is what the server is made of.
+type Config struct {
+	Routes    []route.Route
+	Identity  *identity.Directory
+	Dashboard fs.FS
+	// PublicURL is the address at which browsers reach the server.
+	PublicURL string
+	Log       *slog.Logger
+}
+
+// Server serves one listener.
+type Server struct {
+	Config
+	app *fiber.App
+	// requests ends when the server stops, and with it what handlers wait for.
+	requests context.Context
+	abandon  context.CancelFunc
+}
+
+// New makes a server.
+func New(config Config) *Server {
+	s := &Server{Config: config}
+	s.requests, s.abandon = context.WithCancel(context.Background())
+	s.app = fiber.New(fiber.Config{
+		DisableStartupMessage:        true,
+		DisablePreParseMultipartForm: true,
+		CaseSensitive:                true,
+		UnescapePath:                 true,
+		Immutable:                    true, // What a handler takes from a request may outlive it.
+		StreamRequestBody:            true,
+		BodyLimit:                    64 << 10, // With streaming, only what is read ahead; each route has its own limit.
+		ReadBufferSize:               maxHeader,
+		ReadTimeout:                  headerTimeout,
+		IdleTimeout:                  idleTimeout,
+		ErrorHandler:                 s.answerError,
+		JSONEncoder:                  func(v any) ([]byte, error) { return json.Marshal(v, wireJSON) },
+	})
+	s.app.Server().KeepHijackedConns = true
+	s.app.Server().HeaderReceived = func(*fasthttp.RequestHeader) fasthttp.RequestConfig {
+		return fasthttp.RequestConfig{ReadTimeout: bodyTimeout}
+	}
+	s.app.Use(recovery.New(recovery.Config{EnableStackTrace: true, StackTraceHandler: func(_ *fiber.Ctx, cause any) {
+		s.Log.Error("a handler panicked", "cause", cause, "stack", string(debug.Stack()))
+	}}))
+	for _, r := range config.Routes {
+		s.app.Add(r.Method, strings.NewReplacer("{", ":", "}", "").Replace(r.Path), s.handler(r))
+	}
+	s.app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(route.WallPath) })
+	s.app.Get("/dashboard/*", newDashboard(config.Dashboard).serve)
+	return s
+}
+
+func (s *Server) handler(r route.Route) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		c.SetUserContext(s.requests)
+		c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+		c.Set(fiber.HeaderCacheControl, "no-store")
+		var caller schemas.Caller
+		if !r.Public {
+			access, err := s.authenticate(c)
+			if err != nil {
+				return err
+			}
+			caller = access.Caller
+			identity.Attach(c, access)
+		}
+		if r.Status != 0 {
+			c.Status(r.Status)
+		}
+		return r.Handle(c, caller)
+	}
+}
+
+// Serve answers requests until ctx ends, and then gives those in flight a moment to finish.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	stopped := make(chan struct{})
+	defer context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		defer s.abandon()
+		_ = s.app.ShutdownWithTimeout(drainTimeout) // A request that takes longer is cut off, and its client asks again.
+		_ = listener.Close()                        // In case Serve had not begun.
+	})()
+	if err := s.app.Listener(listener); ctx.Err() == nil {
+		return err
+	}
+	<-stopped
+	return nil
+}
+
+// answerError is the one place where an error becomes an answer. Only a Problem's words reach the client.
+func (s *Server) answerError(c *fiber.Ctx, err error) error {
+	problem, known := errors.AsType[*schemas.Problem](err)
+	if !known {
+		problem = s.explain(c, err)
+	}
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
+		c.Set(fiber.HeaderRetryAfter, "1")
+	}
+	c.Response().Header.Del(fiber.HeaderContentDisposition)
+	return c.Status(problem.Status).JSON(problem, "application/problem+json")
+}
+
+func (s *Server) explain(c *fiber.Ctx, err error) *schemas.Problem {
+	status, detail := http.StatusInternalServerError, "internal error: the server's log says more"
+	if refusal, ok := errors.AsType[*fiber.Error](err); ok && refusal.Code < http.StatusInternalServerError {
+		status, detail = refusal.Code, refusal.Message
+	} else if s.requests.Err() != nil {
+		status, detail = http.StatusServiceUnavailable, "the server is stopping"
+	} else {
+		s.Log.Error("a request failed", "method", c.Method(), "path", c.Path(), "error", err)
+	}
+	return &schemas.Problem{Status: status, Title: http.StatusText(status), Detail: detail}
+}

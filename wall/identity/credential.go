@@ -1,0 +1,155 @@
+package identity
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// kind says where a credential is good. Its value begins the secret.
+type kind string
+
+const (
+	kindToken   kind = schemas.TokenPrefix
+	kindLink    kind = "rwk_"
+	kindSession kind = "rws_"
+)
+
+const (
+	// secretLength characters of base 32 hold 200 bits, so a plain hash is enough to store.
+	secretLength = 40
+	// rememberFor bounds how long a look-up that raced with a revocation is believed.
+	rememberFor = 2 * time.Second
+)
+
+// ErrUnknownCredential refuses a token, link or session that is wrong, used up, expired or revoked.
+var ErrUnknownCredential = schemas.Problemf(http.StatusUnauthorized, "the token or sign-in is not valid: it may have expired or been revoked")
+
+// credential is stored under its Key.
+type credential struct {
+	Key        string           `json:"key"`
+	Kind       kind             `json:"kind"`
+	Tenant     schemas.TenantID `json:"tenant"`
+	User       string           `json:"user"`
+	Role       schemas.Role     `json:"role"`
+	Operator   bool             `json:"operator,omitzero"`
+	ReportOnly bool             `json:"report_only,omitzero"`
+	Name       string           `json:"name,omitzero"`
+	// Token is the Key of the token that a link or a session came of, and ends with.
+	Token     string    `json:"token,omitzero"`
+	Used      bool      `json:"used,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+func (c *credential) expired(now time.Time) bool {
+	return c.Used || !c.ExpiresAt.IsZero() && now.After(c.ExpiresAt)
+}
+
+// Access is a credential that has been checked.
+type Access struct {
+	schemas.Caller
+	// Key names the credential without giving it away.
+	Key string
+	// token is the Key of the token that the credential is, or came of.
+	token string
+}
+
+func (c *credential) access() Access {
+	a := Access{
+		Caller: schemas.Caller{Tenant: c.Tenant, User: c.User, Role: c.Role, Operator: c.Operator, ReportOnly: c.ReportOnly},
+		Key:    c.Key, token: c.Token,
+	}
+	if c.Kind == kindToken {
+		a.token = c.Key
+	}
+	return a
+}
+
+type lookup struct {
+	credential credential
+	at         time.Time
+}
+
+func keyOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// issue stores c under a new secret, and returns that.
+func (d *Directory) issue(ctx context.Context, c *credential) (secret string, err error) {
+	secret = string(c.Kind) + strings.ToLower(rand.Text() + rand.Text())[:secretLength]
+	c.Key, c.CreatedAt = keyOf(secret), d.now().UTC()
+	if err := d.credentials.Create(ctx, c.Key, *c); err != nil {
+		return "", fmt.Errorf("store a credential: %w", err)
+	}
+	return secret, nil
+}
+
+// check returns the credential of a secret, if it is of the given kind and still good.
+func (d *Directory) check(ctx context.Context, want kind, secret string) (credential, error) {
+	key, now := keyOf(secret), d.now()
+	found, ok := d.remembered.Get(key)
+	if !ok || now.Sub(found.at) > rememberFor {
+		c, err := d.load(ctx, key)
+		if errors.Is(err, state.ErrNotFound) {
+			return credential{}, ErrUnknownCredential
+		} else if err != nil {
+			return credential{}, fmt.Errorf("look up a credential: %w", err)
+		}
+		found = lookup{credential: c, at: now}
+		d.remembered.Add(key, found)
+	}
+	if found.credential.Kind != want || found.credential.expired(now) {
+		return credential{}, ErrUnknownCredential
+	}
+	return found.credential, nil
+}
+
+// load also checks what the credential rests on, so that a removal that a crash cut short still holds.
+func (d *Directory) load(ctx context.Context, key string) (credential, error) {
+	c, _, err := d.credentials.Get(ctx, key)
+	if err == nil && c.Token != "" {
+		_, _, err = d.credentials.Get(ctx, c.Token)
+	}
+	if err != nil {
+		return c, err
+	}
+	t, _, err := d.tenants.Get(ctx, string(c.Tenant))
+	if member, ok := t.Members[c.User]; err == nil && (!ok || c.CreatedAt.Before(member.CreatedAt)) {
+		err = state.ErrNotFound
+	}
+	return c, err
+}
+
+func (d *Directory) findCredentials(ctx context.Context, match func(*credential) bool) (found []credential, err error) {
+	all, err := d.credentials.List(ctx, "")
+	for _, c := range all {
+		if match(&c) {
+			found = append(found, c)
+		}
+	}
+	return found, err
+}
+
+func (d *Directory) endCredentials(ctx context.Context, match func(*credential) bool) error {
+	found, err := d.findCredentials(ctx, match)
+	for _, c := range found {
+		err = errors.Join(err, d.end(ctx, c.Key))
+	}
+	return err
+}
+
+func (d *Directory) end(ctx context.Context, key string) error {
+	defer d.remembered.Remove(key)
+	return d.credentials.Delete(ctx, key)
+}
