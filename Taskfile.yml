@@ -8,10 +8,163 @@ vars:
   LIBEXEC: bin/libexec
   LINT_VERSION: v2.15.0
   LINT: "{{.ROOT_DIR}}/.cache/tools/golangci-lint-{{.LINT_VERSION}}/golangci-lint"
+  VERSION:
+    sh: git describe --tags --always --dirty 2>/dev/null || echo dev
 
 tasks:
+  default:
+    cmd: ./task --list
+    silent: true
+
+  up:
+    desc: Build everything and start the server; flags of serve go after --
+    deps: [build]
+    cmd: bin/runwall serve {{.CLI_ARGS}}
+
+  demo:
+    desc: The same, with a dozen scripted runs going in real sandboxes
+    deps: [build]
+    cmd: bin/runwall serve --demo {{.CLI_ARGS}}
+
+  build:
+    desc: Build bin/runwall, and beside it runsc, the guest and ClickHouse
+    deps: [gvisor, clickhouse, dashboard]
+    cmd: {task: "build:go"}
+
   build:go:
     desc: Build the Go programs alone, with the dashboard as it was last built
     cmds:
-      - go build -trimpath -o bin/ ./cmd/runwall
-      - go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall-...
+      - go build -trimpath -ldflags '-X main.version={{.VERSION}}' -o bin/ ./cmd/runwall
+      - go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall-guest ./cmd/runwall-clickhouse
+
+  package:
+    desc: Make dist/runwall-*.tar.gz, which needs neither Go nor Node
+    deps: [build]
+    vars:
+      NAME: runwall-{{.VERSION}}-{{OS}}-{{ARCH}}
+    cmds:
+      - rm -rf dist && mkdir dist
+      - >-
+        tar --create --owner=0 --group=0 --mode=go=rX --transform 's,^,{{.NAME}}/,' --use-compress-program 'gzip -3'
+        --file dist/{{.NAME}}.tar.gz bin/runwall {{.LIBEXEC}} README.md docs schemas/openapi.json
+
+  generate:
+    desc: Write the OpenAPI file from the routes, and the dashboard's wire types from that
+    deps: [frontend:install]
+    cmds:
+      - go test -trimpath ./cmd/runwall/internal/server -run TestOpenAPIFile -update
+      - {task: wire-types}
+
+  test:
+    desc: Install what the tests need, then lint and test everything
+    cmds:
+      - {task: build}
+      - {task: lint}
+      - {task: "test:go"}
+      - {task: "test:frontend"}
+
+  lint:
+    desc: Run both linters and tsc, and build the client commands for macOS
+    deps: [frontend:install, linter]
+    cmds:
+      - "{{.LINT}} run"
+      - npm --prefix frontend run lint
+      - npm --prefix frontend run typecheck
+      - {task: wire-types, vars: {FLAGS: --check}}
+      - GOOS=darwin GOARCH=arm64 go build -trimpath -o /dev/null ./cmd/runwall
+
+  test:go:
+    desc: Run the Go tests; flags of go test go after --
+    deps: [build]
+    cmd: go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
+
+  test:race:
+    desc: Run the Go tests, and the server that they start, under the race detector
+    deps: [build]
+    env: {CGO_ENABLED: "1"}
+    cmds:
+      - defer: go build -trimpath -o bin/ ./cmd/runwall
+      - go build -trimpath -race -o bin/ ./cmd/runwall
+      - go test -trimpath -race -timeout 30m ./... {{.CLI_ARGS}}
+
+  test:frontend:
+    desc: Run the dashboard's tests, in Chromium against the real server
+    deps: [build, chromium]
+    dir: frontend
+    cmds:
+      - npm test
+      - npm run e2e -- {{.CLI_ARGS}}
+
+  test:agents:
+    desc: Install the real agents from npm, and run them in sandboxes against a stand-in model
+    deps: [build]
+    cmd: go test -trimpath -tags agents -count 1 -timeout 20m ./cmd/runwall/agenttest/... {{.CLI_ARGS}}
+
+  gvisor:
+    internal: true
+    preconditions:
+      - {sh: "test {{OS}}/{{ARCH}} = linux/amd64", msg: "The server is built for Linux on x86-64. For the client commands alone: go build ./cmd/runwall"}
+      - {sh: command -v gcc, msg: "gVisor's helpers need gcc: install it, for instance with apt-get install gcc"}
+    cmds:
+      - go build -trimpath -o {{.LIBEXEC}}/runsc gvisor.dev/gvisor/runsc
+      - go build -trimpath -o {{.LIBEXEC}}/gvisor-bin/gvisor_sentry gvisor.dev/gvisor/runsc/cmd/sentry
+      - for:
+          - prewarmer/prewarmer.c -o {{.LIBEXEC}}/gvisor-bin/gvisor-sentry-prewarmer
+          - fdparking/fdparking.c -o {{.LIBEXEC}}/gvisor-bin/runsc-fd-parking
+          - procumounter/procumounter.c -o {{.LIBEXEC}}/gvisor-bin/gvisor-proc-umounter
+        cmd: >-
+          gcc -O2 -static -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -fno-pie -no-pie
+          "$(go list -m -f '{{`{{.Dir}}`}}' gvisor.dev/gvisor)"/runsc/{{.ITEM}}
+    sources: [go.mod]
+    generates: ["{{.LIBEXEC}}/runsc", "{{.LIBEXEC}}/gvisor-bin/gvisor-proc-umounter"]
+
+  clickhouse:
+    internal: true
+    preconditions: &npm
+      - {sh: command -v npm, msg: "Building needs Node 20.19 or later, with npm: see https://nodejs.org"}
+    cmds:
+      - npm --prefix .tools/clickhouse ci --ignore-scripts
+      - mkdir -p {{.LIBEXEC}}
+      - mv .tools/clickhouse/node_modules/@chdb/lib-linux-x64-gnu/libchdb.so {{.LIBEXEC}}/
+    sources: [.tools/clickhouse/package-lock.json]
+    generates: ["{{.LIBEXEC}}/libchdb.so"]
+
+  dashboard:
+    internal: true
+    deps: [frontend:install]
+    dir: frontend
+    cmd: npm run build
+    sources: ["src/**/*", "public/**/*", index.html, vite.config.ts, package-lock.json]
+    generates: [dist/index.html]
+
+  frontend:install:
+    internal: true
+    dir: frontend
+    preconditions: *npm
+    cmd: npm ci --ignore-scripts
+    status: [test node_modules/.package-lock.json -nt package-lock.json]
+
+  wire-types:
+    internal: true
+    run: always
+    dir: frontend
+    cmd: >-
+      npx openapi-typescript ../schemas/openapi.json --output src/api/wire.gen.ts
+      --root-types --root-types-no-schema-prefix --root-types-keep-casing {{.FLAGS}}
+
+  linter:
+    internal: true
+    cmd: GOBIN="{{dir .LINT}}" go install -trimpath github.com/golangci/golangci-lint/v2/cmd/golangci-lint@{{.LINT_VERSION}}
+    status: ['test -x "{{.LINT}}"']
+
+  chromium:
+    internal: true
+    preconditions:
+      - sh: test -n "$CHROMIUM" || command -v chromium || command -v apt-get
+        msg: "The dashboard's tests need Chromium: install it, or name its path in CHROMIUM"
+    vars:
+      SUDO: {sh: 'test "$(id -u)" = 0 || echo sudo'}
+    cmds:
+      - "{{.SUDO}} apt-get update"
+      - "{{.SUDO}} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium fonts-dejavu-core"
+    status: ['test -n "$CHROMIUM" || command -v chromium']
