@@ -35,7 +35,7 @@ tasks:
     desc: Build the Go programs alone, with the dashboard as it was last built
     cmds:
       - go build -trimpath -ldflags '-X main.version={{.VERSION}}' -o bin/ ./cmd/runwall
-      - go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall-guest ./cmd/runwall-clickhouse
+      - go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall-...
 
   package:
     desc: Make dist/runwall-*.tar.gz, which needs neither Go nor Node
