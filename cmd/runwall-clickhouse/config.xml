@@ -11,7 +11,7 @@
   <merges_mutations_memory_usage_soft_limit>536870912</merges_mutations_memory_usage_soft_limit>
   <mark_cache_size>67108864</mark_cache_size>
   <index_mark_cache_size>33554432</index_mark_cache_size>
-  <query_condition_cache_size>16777216</query_condition_cache_size>
+  <query_condition_cache_size>0</query_condition_cache_size>
   <uncompressed_cache_size>0</uncompressed_cache_size>
   <mmap_cache_size>0</mmap_cache_size>
 

@@ -62,11 +62,7 @@ func (a *Archive) Erase(ctx context.Context, removals []Removal) error {
 	for _, table := range []struct{ name, column clickhouse.Literal }{
 		{"search_text", "run"}, {"search_progress", "run"}, {"keyframes", "run"}, {"events", "run"}, {"runs", "id"},
 	} {
-		var conditions []clickhouse.Literal
-		for tenant, ids := range byTenant {
-			conditions = append(conditions, clickhouse.SQL("tenant = ? AND ? IN ?", tenant, table.column, clickhouse.Set(ids)))
-		}
-		rows := clickhouse.Or(conditions...)
+		rows := RowsOf(table.column, byTenant)
 		found, err := clickhouse.Select(ctx, a.db, clickhouse.Value[uint8], "SELECT 1 FROM ? WHERE ? LIMIT 1", table.name, rows)
 		if len(found) > 0 {
 			err = a.db.Exec(ctx, "ALTER TABLE ? DELETE WHERE ? SETTINGS mutations_sync = 2", table.name, rows)
@@ -76,6 +72,15 @@ func (a *Archive) Erase(ctx context.Context, removals []Removal) error {
 		}
 	}
 	return nil
+}
+
+// RowsOf is the condition that picks the rows of some runs, in a table that has their ids in column.
+func RowsOf(column clickhouse.Literal, runs map[schemas.TenantID][]schemas.RunID) clickhouse.Literal {
+	var conditions []clickhouse.Literal
+	for tenant, ids := range runs {
+		conditions = append(conditions, clickhouse.SQL("tenant = ? AND ? IN ?", tenant, column, clickhouse.Set(ids)))
+	}
+	return clickhouse.Or(conditions...)
 }
 
 // explainAbsence returns the error for a run that the archive does not have.

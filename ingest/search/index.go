@@ -1,0 +1,205 @@
+package search
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/archive"
+	"github.com/runwall/runwall/stream/clickhouse"
+)
+
+const (
+	// What Offer keeps in memory, for one run and for all. The rest is read back from the archive.
+	maxOfferedRun = 2 << 20
+	maxOffered    = 32 << 20
+	// eventOverhead is about the size of an event without its text.
+	eventOverhead = 512
+	// A round spends this long on runs that are behind, so that fresh output of the others never waits much.
+	catchUpTime  = 150 * time.Millisecond
+	catchUpPage  = 10_000
+	saveInterval = 10 * time.Second
+	retryPause   = 2 * time.Second
+)
+
+type runKey struct {
+	tenant schemas.TenantID
+	id     schemas.RunID
+}
+
+// job asks for a run to be indexed up to head. It may bring the last events before head along.
+type job struct {
+	head   schemas.Cursor
+	events []schemas.Event
+	size   int
+}
+
+// Index searches, and fills the search table from the archive. An event always gives the same row, so that work
+// which a crash repeats adds nothing.
+type Index struct {
+	archive *archive.Archive
+	log     *slog.Logger
+	wake    chan struct{}
+
+	mu      sync.Mutex
+	jobs    map[runKey]job            // guarded by mu
+	offered int                       // guarded by mu; the sum of the jobs' sizes
+	behind  map[schemas.TenantID]bool // guarded by mu; tenants that the last round left work of
+}
+
+// NewIndex returns an index that takes in nothing until Run.
+func NewIndex(a *archive.Archive, log *slog.Logger) *Index {
+	return &Index{archive: a, log: log, wake: make(chan struct{}, 1), jobs: map[runKey]job{}}
+}
+
+// Offer says that pieces have been archived. It never waits, and may keep their events.
+func (x *Index) Offer(pieces []archive.Piece) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for i := range pieces {
+		p := &pieces[i]
+		key := runKey{p.Run.Tenant, p.Run.ID}
+		j := x.jobs[key]
+		if p.Run.Seq <= j.head {
+			continue
+		}
+		x.offered -= j.size
+		for i := range p.Events {
+			j.size += eventOverhead + len(p.Events[i].Text) + len(p.Events[i].Base64)
+		}
+		if j.size > maxOfferedRun || x.offered+j.size > maxOffered {
+			j = job{}
+		} else {
+			j.events = append(j.events, p.Events...)
+		}
+		j.head = p.Run.Seq
+		x.jobs[key], x.offered = j, x.offered+j.size
+	}
+	x.signal()
+}
+
+func (x *Index) signal() {
+	select {
+	case x.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Behind reports whether some of the tenant's archived output waits for more than the next round.
+func (x *Index) Behind(tenant schemas.TenantID) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.behind[tenant]
+}
+
+// take returns the jobs that wait.
+func (x *Index) take() map[runKey]job {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	jobs := x.jobs
+	x.jobs, x.offered = map[runKey]job{}, 0
+	return jobs
+}
+
+func (x *Index) setBehind(backlog map[runKey]schemas.Cursor) {
+	behind := map[schemas.TenantID]bool{}
+	for key := range backlog {
+		behind[key.tenant] = true
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.behind = behind
+}
+
+// Run indexes all that the archive holds and search lacks, then what is offered, until ctx ends.
+// It should run in one process at a time; a second would only repeat the work.
+func (x *Index) Run(ctx context.Context) error {
+	for {
+		// After a failure the readers may be ahead of the table, so it starts over as after a crash.
+		err := x.follow(ctx)
+		if ctx.Err() == nil {
+			x.log.Warn("search is behind", "error", err)
+		}
+		if err := clickhouse.Pause(ctx, retryPause); err != nil {
+			return err
+		}
+	}
+}
+
+func (x *Index) follow(ctx context.Context) error {
+	p := newProgress(x.archive.DB())
+	backlog, err := p.unfinished(ctx)
+	if err != nil {
+		return err
+	}
+	var save <-chan time.Time
+	for x.signal(); ; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-save:
+			save, err = nil, p.save(ctx)
+		case <-x.wake:
+			err = x.round(ctx, p, backlog)
+			if x.setBehind(backlog); len(backlog) > 0 {
+				x.signal()
+			}
+			if save == nil {
+				save = time.After(saveInterval)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// round indexes the events that were offered, and some of the backlog: the heads of runs that are behind.
+func (x *Index) round(ctx context.Context, p *progress, backlog map[runKey]schemas.Cursor) error {
+	jobs := x.take()
+	if err := p.load(ctx, slices.Collect(maps.Keys(jobs))...); err != nil {
+		return err
+	}
+	var rows batch
+	for key, j := range jobs {
+		place := p.places[key]
+		if rows.add(key, place, j.events); place.seq < j.head {
+			backlog[key] = max(backlog[key], j.head)
+		}
+	}
+	// A map's order is random, which gives each run its turn.
+	deadline := time.Now().Add(catchUpTime)
+	for key, head := range backlog {
+		if err := p.load(ctx, key); err != nil {
+			return err
+		}
+		place := p.places[key]
+		events, err := x.archive.Events(ctx, key.tenant, key.id, place.seq, catchUpPage)
+		if err != nil {
+			return err
+		}
+		if rows.add(key, place, events); place.seq >= head {
+			delete(backlog, key)
+		} else if len(events) == 0 { // The run has been removed.
+			delete(backlog, key)
+			delete(p.places, key)
+		}
+		if time.Now().After(deadline) {
+			break
+		}
+	}
+	return rows.insert(ctx, x.archive.DB())
+}
+
+// Reset empties the search table, so that the next Run makes it again from the archive.
+func (x *Index) Reset(ctx context.Context) error {
+	// In this order, a crash between the two leaves nothing that counts as indexed and is not.
+	if err := x.archive.DB().Exec(ctx, "TRUNCATE TABLE search_progress"); err != nil {
+		return err
+	}
+	return x.archive.DB().Exec(ctx, "TRUNCATE TABLE search_text")
+}
