@@ -10,7 +10,7 @@ import (
 
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/archive"
-	"github.com/runwall/runwall/stream/clickhouse"
+	"github.com/runwall/runwall/stream/bus"
 )
 
 const (
@@ -124,7 +124,7 @@ func (x *Index) Run(ctx context.Context) error {
 		if ctx.Err() == nil {
 			x.log.Warn("search is behind", "error", err)
 		}
-		if err := clickhouse.Pause(ctx, retryPause); err != nil {
+		if err := bus.Pause(ctx, retryPause); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/archive"
 	"github.com/runwall/runwall/stream/archive/archivetest"
+	"github.com/runwall/runwall/stream/record"
 )
 
 // midnight is where one partition ends and the next begins.
@@ -159,7 +160,7 @@ func TestListsAgreeWithTheFilter(t *testing.T) {
 		{Labels: map[string]string{"k": ""}}, {Since: midnight.Add(4 * time.Microsecond), Until: midnight.Add(9 * time.Microsecond)},
 	} {
 		var got []schemas.Run
-		for before := (archive.RunKey{}); ; {
+		for before := (record.RunKey{}); ; {
 			page, err := a.Runs(t.Context(), "acme", filter, before, 25)
 			if err != nil {
 				t.Fatal(err)
@@ -167,7 +168,7 @@ func TestListsAgreeWithTheFilter(t *testing.T) {
 			if got = append(got, page...); len(page) < 25 {
 				break
 			}
-			before = archive.RunKey{DispatchedAt: page[24].DispatchedAt, ID: page[24].ID}
+			before = record.KeyOf(&page[24])
 		}
 		want := slices.DeleteFunc(slices.Clone(runs), func(r schemas.Run) bool { return !filter.Matches(&r) })
 		wantSame(t, filter.Query().Encode(), got, want, nil)

@@ -5,10 +5,10 @@ import (
 	"encoding/json/v2"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/clickhouse"
+	"github.com/runwall/runwall/stream/record"
 )
 
 func (a *Archive) putRuns(ctx context.Context, pieces []Piece) error {
@@ -80,9 +80,9 @@ func (a *Archive) RunsByID(ctx context.Context, tenant schemas.TenantID, ids []s
 
 // Runs returns up to limit of the runs that the filter picks, the most recently dispatched first,
 // from just after the key before. The zero key starts at the newest.
-func (a *Archive) Runs(ctx context.Context, tenant schemas.TenantID, filter schemas.RunFilter, before RunKey, limit int) ([]schemas.Run, error) {
+func (a *Archive) Runs(ctx context.Context, tenant schemas.TenantID, filter schemas.RunFilter, before record.RunKey, limit int) ([]schemas.Run, error) {
 	older := clickhouse.And()
-	if before.ID != "" {
+	if !before.IsZero() {
 		older = clickhouse.SQL("dispatched_at <= $1 AND (dispatched_at < $1 OR id < $2)", clickhouse.Time(before.DispatchedAt), before.ID)
 	}
 	// The page is found without the summaries, which are most of the table.
@@ -114,10 +114,4 @@ func RunsOf(tenant schemas.TenantID, f schemas.RunFilter) clickhouse.Literal {
 		when(true, "has(labels, ?)", key+"="+value)
 	}
 	return clickhouse.And(conditions...)
-}
-
-// RunKey is a run's place in a list.
-type RunKey struct {
-	DispatchedAt time.Time
-	ID           schemas.RunID
 }

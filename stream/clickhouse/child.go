@@ -18,6 +18,8 @@ import (
 
 	driver "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/stream/bus"
 )
 
 const (
@@ -87,7 +89,7 @@ func (c *Child) supervise(ctx context.Context, died func(error)) {
 		}
 		died(err)
 		c.log.Error("ClickHouse stopped", "error", err)
-		if Pause(ctx, restartPause) != nil {
+		if bus.Pause(ctx, restartPause) != nil {
 			return
 		}
 	}
@@ -139,7 +141,7 @@ func (c *Child) await(ctx context.Context) error {
 	}
 	defer conn.Close()
 	for conn.Ping(ctx) != nil {
-		if Pause(ctx, 20*time.Millisecond) != nil {
+		if bus.Pause(ctx, 20*time.Millisecond) != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	driver "github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/stream/clickhouse"
 	"github.com/runwall/runwall/stream/libexec/libexectest"
 )
@@ -55,7 +56,7 @@ func wantAnswer(t *testing.T, db *clickhouse.DB, want, query string, args ...any
 	defer cancel()
 	for {
 		got, err := clickhouse.Select(ctx, db, clickhouse.Value[string], query, args...)
-		if errors.Is(err, clickhouse.ErrAway) && clickhouse.Pause(ctx, 50*time.Millisecond) == nil {
+		if errors.Is(err, clickhouse.ErrAway) && bus.Pause(ctx, 50*time.Millisecond) == nil {
 			continue
 		}
 		if err != nil || strings.Join(got, ",") != want {

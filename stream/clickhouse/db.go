@@ -138,13 +138,3 @@ func classify(ctx context.Context, err error) error {
 	}
 	return fmt.Errorf("ClickHouse: %w", err)
 }
-
-// Pause waits for d, or returns ctx's error sooner.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

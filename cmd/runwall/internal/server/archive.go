@@ -9,20 +9,27 @@ import (
 	"os"
 
 	driver "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/sourcegraph/conc/pool"
 	"github.com/spf13/pflag"
 
+	"github.com/runwall/runwall/ingest/search"
 	"github.com/runwall/runwall/stream/archive"
 	"github.com/runwall/runwall/stream/clickhouse"
 	"github.com/runwall/runwall/wall/route"
 )
 
+// archivePart is ClickHouse, and the loops that fill it.
 type archivePart struct {
-	dsn     string
+	dsn           string
+	rebuildSearch bool
+
 	archive *archive.Archive
+	index   *search.Index
 }
 
 func (p *archivePart) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.dsn, "clickhouse", "", "keep history in the ClickHouse server at this `DSN` (or $RUNWALL_CLICKHOUSE), not in the data directory")
+	flags.BoolVar(&p.rebuildSearch, "rebuild-search", false, "empty the search index at start, and make it again from history")
 }
 
 func (p *archivePart) open(ctx context.Context, s *server) error {
@@ -41,6 +48,20 @@ func (p *archivePart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	p.archive = archive.Open(db)
+	p.index = search.NewIndex(p.archive, s.log)
+	if p.rebuildSearch {
+		if err := p.index.Reset(ctx); err != nil {
+			return err
+		}
+	}
+	s.loop("archive", func(ctx context.Context) error {
+		return s.bus.leases.Hold(ctx, "archive", func(ctx context.Context) error {
+			group := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+			group.Go(func(ctx context.Context) error { return p.archive.Fill(ctx, s.bus.log, p.index.Offer) })
+			group.Go(p.index.Run)
+			return group.Wait()
+		})
+	})
 	return nil
 }
 

@@ -1,0 +1,28 @@
+package archive
+
+import (
+	"context"
+
+	"github.com/runwall/runwall/stream/runlog"
+)
+
+// Fill copies the log into the archive until ctx ends, and calls stored with what each insert held.
+// While ClickHouse is away it keeps trying, and the log keeps all that has not been copied.
+// Only one process at a time may call it.
+func (a *Archive) Fill(ctx context.Context, log *runlog.Log, stored func([]Piece)) error {
+	return log.Consume(ctx, "archive", func(batches []runlog.Batch) error {
+		pieces := make([]Piece, len(batches))
+		for i := range batches {
+			events, err := batches[i].Events()
+			if err != nil {
+				return err
+			}
+			pieces[i] = Piece{Run: batches[i].Run, Events: events}
+		}
+		if err := a.Put(ctx, pieces...); err != nil {
+			return err
+		}
+		stored(pieces)
+		return nil
+	})
+}
