@@ -76,6 +76,8 @@ type Origin struct {
 	Step       string    `json:"step,omitzero"`
 	// After lists the steps that this one needs, directly or not, each after those that it needs itself.
 	After []FinishedStep `json:"after,omitzero"`
+	// Needed says that later steps need this one, so its changes to /work are kept.
+	Needed bool `json:"needed,omitzero"`
 }
 
 // FinishedStep names the run that completed a step of a mission.

@@ -1,0 +1,95 @@
+package copies
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/gcerrors"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// Needs returns the ids of the copies that something of a tenant still needs.
+type Needs func(context.Context, schemas.TenantID) ([]string, error)
+
+var errUsed = errors.New("the copy was used meanwhile")
+
+// Sweep renews the copies that are needed, and removes those that nothing has used for KeepFor before now.
+func (s *Store) Sweep(ctx context.Context, now time.Time, needs ...Needs) error {
+	all, err := s.table.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	needed := map[schemas.TenantID]map[string]bool{}
+	known := map[string]bool{}
+	for _, one := range all {
+		if needed[one.Tenant] == nil {
+			if needed[one.Tenant], err = gather(ctx, one.Tenant, needs); err != nil {
+				return err
+			}
+		}
+		known[one.Blob] = true
+		if needed[one.Tenant][one.ID] && !one.Expired {
+			err = s.Use(ctx, one.Tenant, one.ID)
+		} else if now.Sub(one.UsedAt) > KeepFor {
+			err = s.remove(ctx, one)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.removeStrays(ctx, now, known)
+}
+
+func gather(ctx context.Context, tenant schemas.TenantID, needs []Needs) (map[string]bool, error) {
+	needed := map[string]bool{}
+	for _, need := range needs {
+		ids, err := need(ctx, tenant)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			needed[id] = true
+		}
+	}
+	return needed, nil
+}
+
+func (s *Store) remove(ctx context.Context, old staged) error {
+	_, err := s.table.Update(ctx, old.key(), func(one *staged) error {
+		if !one.UsedAt.Equal(old.UsedAt) {
+			return errUsed
+		}
+		one.Expired = true
+		return nil
+	})
+	if errors.Is(err, errUsed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := s.blobs.Delete(ctx, old.Blob); err != nil && gcerrors.Code(err) != gcerrors.NotFound {
+		return err
+	}
+	return s.table.Delete(ctx, old.key())
+}
+
+// removeStrays removes archives whose upload a crash cut off before it was noted.
+func (s *Store) removeStrays(ctx context.Context, now time.Time, known map[string]bool) error {
+	objects := s.blobs.List(&blob.ListOptions{Prefix: blobPrefix})
+	for {
+		object, err := objects.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && !known[object.Key] && now.Sub(object.ModTime) > KeepFor {
+			err = s.blobs.Delete(ctx, object.Key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package definitions
+
+import (
+	"cmp"
+	"encoding/json/v2"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/toolbox"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	maxDefinitionSize = 128 * schemas.KiB
+	maxDescription    = 4 * schemas.KiB
+)
+
+func checkAgent(def *schemas.AgentDefinition) error {
+	spec := Apply(def, schemas.RunSpec{})
+	return cmp.Or(
+		checkCommon("agent", def.Name, def.Description, def.Command, def),
+		speccheck.Check(&spec),
+		speccheck.At("command", CheckCommand(def.Command)),
+	)
+}
+
+func checkTool(def *schemas.ToolDefinition) error {
+	return cmp.Or(
+		checkCommon("tool", def.Name, def.Description, def.Command, def),
+		speccheck.Check(&schemas.RunSpec{Command: def.Command, Limits: schemas.Limits{Timeout: def.Timeout}}),
+		toolbox.Check(*def),
+	)
+}
+
+func checkCommon(what, name, description string, command []string, whole any) error {
+	encoded, err := json.Marshal(whole)
+	switch {
+	case err != nil:
+		return schemas.Invalidf("the %s cannot be stored: %v", what, err)
+	case len(encoded) > int(maxDefinitionSize):
+		return schemas.TooLargef("the %s's definition is larger than %s", what, maxDefinitionSize)
+	case len(description) > int(maxDescription):
+		return speccheck.At("description", schemas.Invalidf("the description is longer than %s", maxDescription))
+	case len(command) == 0:
+		return speccheck.At("command", schemas.Invalidf("the %s needs a command", what))
+	}
+	return speccheck.At("name", schemas.CheckName(what, name))
+}

@@ -1,0 +1,69 @@
+package definitions
+
+import (
+	"context"
+	"errors"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// MaxSaved bounds a tenant's saved agents, and its saved tools.
+const MaxSaved = 500
+
+// shelf holds one kind of definition, by tenant and name. It checks the caller's rights.
+type shelf[T any] struct {
+	what  string
+	table *state.Table[T]
+	check func(*T) error
+}
+
+func (s *shelf[T]) save(ctx context.Context, caller schemas.Caller, name string, def T) error {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return err
+	}
+	if err := s.check(&def); err != nil {
+		return err
+	}
+	if _, err := s.get(ctx, caller, name); err != nil {
+		all, err := s.list(ctx, caller)
+		if err != nil {
+			return err
+		}
+		if len(all) >= MaxSaved {
+			return schemas.Limitedf("a tenant may have %d saved %ss: remove one first", MaxSaved, s.what)
+		}
+	}
+	return s.table.Put(ctx, state.Key(string(caller.Tenant), name), def)
+}
+
+func (s *shelf[T]) get(ctx context.Context, caller schemas.Caller, name string) (def T, err error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return def, err
+	}
+	if err := schemas.CheckName(s.what, name); err != nil {
+		return def, err
+	}
+	def, _, err = s.table.Get(ctx, state.Key(string(caller.Tenant), name))
+	if errors.Is(err, state.ErrNotFound) {
+		err = schemas.NotFoundf("there is no saved %s %s: `runwall %[1]s ls` lists them, and `runwall %[1]s save FILE` makes one", s.what, name)
+	}
+	return def, err
+}
+
+func (s *shelf[T]) list(ctx context.Context, caller schemas.Caller) ([]T, error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return nil, err
+	}
+	return s.table.List(ctx, state.Key(string(caller.Tenant)))
+}
+
+func (s *shelf[T]) remove(ctx context.Context, caller schemas.Caller, name string) error {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return err
+	}
+	if _, err := s.get(ctx, caller, name); err != nil {
+		return err
+	}
+	return s.table.Delete(ctx, state.Key(string(caller.Tenant), name))
+}

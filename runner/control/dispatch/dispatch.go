@@ -1,0 +1,157 @@
+// Package dispatch is the one gate through which every run starts, and the place from which one is stopped.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/runwall/runwall/runner/control/copies"
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/queue"
+	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/record"
+	"github.com/runwall/runwall/stream/runlog"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// Config is what a Dispatcher works with.
+type Config struct {
+	Bus         *bus.Bus
+	Log         *runlog.Log
+	Record      *record.Record
+	IDs         *state.IDs
+	Queue       *queue.Queue
+	Key         *secrets.Key
+	Secrets     *secrets.Store
+	Definitions *definitions.Store
+	Copies      *copies.Store
+	Disk        *Disk
+}
+
+// Dispatcher starts and stops runs.
+type Dispatcher struct {
+	cfg      Config
+	privates *state.Table[sealedPrivate]
+	orders   *state.Table[order]
+	calls    *state.Table[toolCall]
+}
+
+// Open opens a Dispatcher. One process of an installation must also run its Tend.
+func Open(ctx context.Context, cfg Config) (_ *Dispatcher, err error) {
+	d := &Dispatcher{cfg: cfg}
+	if d.privates, err = state.Open[sealedPrivate](ctx, cfg.Bus, "launches"); err != nil {
+		return nil, err
+	}
+	if d.orders, err = state.Open[order](ctx, cfg.Bus, "stops"); err != nil {
+		return nil, errors.Join(err, d.privates.Close())
+	}
+	if d.calls, err = state.Open[toolCall](ctx, cfg.Bus, "toolcalls"); err != nil {
+		return nil, errors.Join(err, d.privates.Close(), d.orders.Close())
+	}
+	return d, nil
+}
+
+// Close stops following the Dispatcher's state.
+func (d *Dispatcher) Close() error {
+	return errors.Join(d.privates.Close(), d.orders.Close(), d.calls.Close())
+}
+
+// Dispatch checks a request, fills in its definition and the defaults, and queues the run. An external
+// run is running at once.
+func (d *Dispatcher) Dispatch(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec) (none schemas.Run, _ error) {
+	plan, err := d.plan(ctx, caller, spec)
+	if err != nil {
+		return none, err
+	}
+	id, err := d.cfg.IDs.Next(ctx)
+	if err != nil {
+		return none, err
+	}
+	return d.start(ctx, schemas.RunID(id), plan)
+}
+
+// Check refuses what Dispatch would, and starts nothing.
+func (d *Dispatcher) Check(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec) error {
+	_, err := d.plan(ctx, caller, spec)
+	return err
+}
+
+// DispatchStep is Dispatch for a mission, which has noted the id beforehand. Called again with that id, it
+// returns the same run.
+func (d *Dispatcher) DispatchStep(ctx context.Context, caller schemas.Caller, id schemas.RunID, spec schemas.RunSpec, origin schemas.Origin) (schemas.Run, error) {
+	plan, err := d.plan(ctx, caller, spec)
+	if err != nil {
+		return schemas.Run{}, err
+	}
+	plan.origin = origin
+	return d.start(ctx, id, plan)
+}
+
+// plan is a run that has passed the gate.
+type plan struct {
+	tenant schemas.TenantID
+	user   string
+	// spec has everything filled in but the placeholders of its command, and nothing masked.
+	spec   schemas.RunSpec
+	origin schemas.Origin
+	// secrets go into the run's environment. inherited are those of its callers, and are only masked.
+	secrets, inherited map[string]string
+}
+
+func (p *plan) queued() bool { return !p.spec.External && p.origin.Parent == "" }
+
+func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none schemas.Run, _ error) {
+	if p.queued() {
+		if err := d.cfg.Queue.CheckRoom(p.tenant); err != nil {
+			return none, err
+		}
+	}
+	shown, err := d.keepPrivate(ctx, id, p)
+	if err != nil {
+		return none, err
+	}
+	writer, err := d.cfg.Log.Create(ctx, p.tenant, id, firstEvents(p, shown)...)
+	if errors.Is(err, runlog.ErrExists) {
+		return d.run(ctx, p.tenant, id)
+	} else if err != nil {
+		return none, fmt.Errorf("start run %s: %w", id, err)
+	}
+	run := writer.Run()
+	// The run exists now, whether or not the client still listens. Tend queues it if this fails.
+	if p.queued() {
+		if err := d.cfg.Queue.Add(context.WithoutCancel(ctx), &run); err != nil {
+			d.cfg.Bus.Logger.Warn("a run will be queued late", "run", id, "error", err)
+		}
+	}
+	return run, nil
+}
+
+func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
+	start := schemas.Event{Type: schemas.EventStart, Spec: spec, Origin: &p.origin, Summary: &schemas.Run{
+		Tenant: p.tenant, User: p.user, Parent: p.origin.Parent, Mission: p.origin.Mission, Step: p.origin.Step,
+		Name: spec.Name, Kind: spec.Kind, Class: spec.Class, Agent: spec.Agent, Labels: spec.Labels,
+		Format: spec.Format, Model: spec.Model, TTY: spec.TTY, Cols: spec.Cols, Rows: spec.Rows,
+	}}
+	switch {
+	case spec.External:
+		return []schemas.Event{start, {Type: schemas.EventRunning}}
+	case spec.Agent != "" && !spec.MayExecuteCode():
+		return []schemas.Event{start, {
+			Type: schemas.EventNotice, Level: schemas.LevelInfo,
+			Text: "Code execution is off, so this agent has no shell, file or git tools. " +
+				"To grant it, run with --code-execution, or set code_execution in the agent's settings.",
+		}}
+	}
+	return []schemas.Event{start}
+}
+
+func (d *Dispatcher) run(ctx context.Context, tenant schemas.TenantID, id schemas.RunID) (schemas.Run, error) {
+	return d.cfg.Record.Run(ctx, schemas.System(tenant), string(id))
+}
+
+func runKey(tenant schemas.TenantID, id schemas.RunID) string {
+	return state.Key(string(tenant), string(id))
+}

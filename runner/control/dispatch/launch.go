@@ -1,0 +1,167 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// maxSpecSize keeps a start event within one message of the log.
+	maxSpecSize = 384 * schemas.KiB
+	// minForeignSecret is the shortest secret that is masked in runs which were not given it. A shorter
+	// one, such as "admin", would blot out words in every run of its tenant.
+	minForeignSecret = 8
+)
+
+// Launch is all that a runner needs to start a run, or to adopt it.
+type Launch struct {
+	Run schemas.Run
+	// Spec has nothing masked, and its Command is ready to be executed.
+	Spec   schemas.RunSpec
+	Origin schemas.Origin
+	// Secrets go into the environment, by name, with the values that they had at dispatch.
+	Secrets map[string]string
+	// Masked holds every value to redact: the run's secrets, its callers' and the rest of its tenant's.
+	Masked map[string]string
+
+	// granted holds the secrets of the run and of its callers.
+	granted map[string]string
+}
+
+// Work says what the run's /work is made of.
+func (l *Launch) Work() workdir.Work {
+	return workdir.Work{Tenant: l.Run.Tenant, Run: l.Run.ID, Copy: l.Spec.Copy, Origin: l.Origin}
+}
+
+// private is what a run needs and its log must not hold. It is kept, encrypted, until the run ends.
+type private struct {
+	// Spec is set where the log's differs.
+	Spec      *schemas.RunSpec  `json:"spec,omitzero"`
+	Secrets   map[string]string `json:"secrets,omitempty"`
+	Inherited map[string]string `json:"inherited,omitempty"`
+}
+
+type sealedPrivate struct {
+	Tenant schemas.TenantID `json:"tenant"`
+	Run    schemas.RunID    `json:"run"`
+	At     time.Time        `json:"at"`
+	Sealed []byte           `json:"sealed"`
+}
+
+// Launch returns what a runner needs of a run that has not ended.
+func (d *Dispatcher) Launch(ctx context.Context, tenant schemas.TenantID, id schemas.RunID) (l Launch, err error) {
+	// Read first: it is removed only after the run's end, which the run that is read next then shows.
+	hidden, err := d.readPrivate(ctx, tenant, id)
+	if err != nil {
+		return l, err
+	}
+	start, err := d.cfg.Record.Start(ctx, schemas.System(tenant), id)
+	if err != nil {
+		return l, err
+	}
+	if start.Spec == nil || start.Origin == nil {
+		return l, fmt.Errorf("run %s was not dispatched to a runner", id)
+	}
+	if l.Run, err = d.run(ctx, tenant, id); err != nil {
+		return l, err
+	}
+	l.Spec, l.Origin, l.Secrets = *start.Spec, *start.Origin, hidden.Secrets
+	if hidden.Spec != nil {
+		l.Spec = *hidden.Spec
+	}
+	if l.Spec.Command, err = definitions.Expand(&l.Spec); err != nil {
+		return l, err
+	}
+	l.granted = definitions.Overlay(hidden.Inherited, hidden.Secrets)
+	l.Masked, err = d.masked(ctx, tenant, l.granted)
+	return l, err
+}
+
+// Masked returns the values to redact in a run that was given no secret, such as an external one.
+func (d *Dispatcher) Masked(ctx context.Context, tenant schemas.TenantID) (map[string]string, error) {
+	return d.masked(ctx, tenant, nil)
+}
+
+func (d *Dispatcher) masked(ctx context.Context, tenant schemas.TenantID, granted map[string]string) (map[string]string, error) {
+	values, err := d.cfg.Secrets.Values(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(values, func(_, value string) bool { return len(value) < minForeignSecret })
+	for name, value := range granted {
+		if newer, ok := values[name]; ok && newer != value {
+			values[name+" (replaced)"] = newer
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// keepPrivate stores what the log must not hold of a plan, and returns the spec that it may.
+func (d *Dispatcher) keepPrivate(ctx context.Context, id schemas.RunID, p *plan) (*schemas.RunSpec, error) {
+	values, err := d.masked(ctx, p.tenant, definitions.Overlay(p.inherited, p.secrets))
+	if err != nil {
+		return nil, err
+	}
+	shown, changed := rewrite(p.spec, redact.New(values).String)
+	if err := checkSize(&shown); err != nil {
+		return nil, err
+	}
+	if p.spec.External || !changed && len(p.secrets)+len(p.inherited) == 0 {
+		return &shown, nil
+	}
+	hidden := private{Secrets: p.secrets, Inherited: p.inherited}
+	if changed {
+		hidden.Spec = &p.spec
+	}
+	plain, err := json.Marshal(hidden)
+	if err != nil {
+		return nil, err
+	}
+	if len(plain) > int(maxSpecSize) {
+		return nil, schemas.TooLargef("the run's command, environment and secrets are larger than %s in all", maxSpecSize)
+	}
+	key := runKey(p.tenant, id)
+	err = d.privates.Create(ctx, key, sealedPrivate{p.tenant, id, time.Now(), d.cfg.Key.Seal(key, plain)})
+	if err != nil && !errors.Is(err, state.ErrExists) {
+		return nil, err
+	}
+	return &shown, nil
+}
+
+func (d *Dispatcher) readPrivate(ctx context.Context, tenant schemas.TenantID, id schemas.RunID) (hidden private, _ error) {
+	key := runKey(tenant, id)
+	stored, _, err := d.privates.Get(ctx, key)
+	if errors.Is(err, state.ErrNotFound) {
+		return hidden, nil
+	} else if err != nil {
+		return hidden, err
+	}
+	plain, err := d.cfg.Key.Open(key, stored.Sealed)
+	if err != nil {
+		return hidden, schemas.Conflictf("the run's secrets cannot be read: %v", err)
+	}
+	err = json.Unmarshal(plain, &hidden)
+	return hidden, err
+}
+
+func checkSize(spec *schemas.RunSpec) error {
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return schemas.Invalidf("the request cannot be stored: %v", err)
+	}
+	if len(encoded) > int(maxSpecSize) {
+		return schemas.TooLargef("the run's command, prompt and environment are larger than %s in all: hand in files with --copy", maxSpecSize)
+	}
+	return nil
+}

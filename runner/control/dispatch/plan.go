@@ -1,0 +1,182 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/toolbox"
+	"github.com/runwall/runwall/schemas"
+)
+
+// defaultLimits fit a coding agent that works overnight.
+var defaultLimits = schemas.Limits{
+	CPUs: 2, Memory: 2 * schemas.GiB, Disk: 10 * schemas.GiB, Processes: 1024, Timeout: schemas.Duration(24 * time.Hour),
+}
+
+func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec) (*plan, error) {
+	right := schemas.RightAct
+	if spec.External {
+		right = schemas.RightReport
+	}
+	if err := caller.May(right); err != nil {
+		return nil, err
+	}
+	if err := speccheck.Check(&spec); err != nil {
+		return nil, err
+	}
+	p := &plan{tenant: caller.Tenant, user: caller.User, spec: spec}
+	if spec.External {
+		return p, planExternal(&p.spec)
+	}
+	if err := d.applyDefinition(ctx, caller, &p.spec); err != nil {
+		return nil, err
+	}
+	fillSandboxDefaults(&p.spec)
+	if err := checkRunnable(&p.spec); err != nil {
+		return nil, err
+	}
+	if err := d.checkFiles(ctx, caller, &p.spec); err != nil {
+		return nil, err
+	}
+	return p, d.grantSecrets(ctx, p)
+}
+
+// planExternal takes a command and an agent's name as a description: nothing here runs them.
+func planExternal(spec *schemas.RunSpec) error {
+	for _, field := range []struct {
+		key string
+		set bool
+	}{
+		{"tool", spec.Tool != "" || spec.Args != nil}, {"image", spec.Image != ""}, {"limits", spec.Limits != schemas.Limits{}},
+		{"env", len(spec.Env) > 0}, {"copy", spec.Copy != ""}, {"mounts", len(spec.Mounts) > 0}, {"allow", len(spec.Allow) > 0},
+		{"secrets", len(spec.Secrets) > 0}, {"code_execution", spec.MayExecuteCode()}, {"tools", len(spec.Tools) > 0},
+	} {
+		if field.set {
+			return schemas.Invalidf("an external run has no sandbox, so it takes no %s", field.key)
+		}
+	}
+	spec.Class, spec.Name = schemas.ClassExternal, cmp.Or(spec.Name, spec.Agent, nameOf(spec.Command), "external")
+	fillDefaults(spec)
+	return nil
+}
+
+func (d *Dispatcher) applyDefinition(ctx context.Context, caller schemas.Caller, spec *schemas.RunSpec) error {
+	switch {
+	case spec.Tool != "" && (spec.Agent != "" || spec.Prompt != ""):
+		return speccheck.At("tool", schemas.Invalidf("a run of a saved tool takes args, and no agent or prompt"))
+	case spec.Tool == "" && len(spec.Args) > 0:
+		return speccheck.At("args", schemas.Invalidf("args are for a saved tool, and the run names none"))
+	case spec.Agent != "":
+		agent, err := d.cfg.Definitions.Agent(ctx, caller, spec.Agent)
+		if err != nil {
+			return speccheck.At("agent", asInvalid(err))
+		}
+		*spec = definitions.Apply(&agent.AgentDefinition, *spec)
+	case spec.Tool != "":
+		tool, err := d.cfg.Definitions.Tool(ctx, caller, spec.Tool)
+		if err != nil {
+			return speccheck.At("tool", asInvalid(err))
+		}
+		if spec.Command, err = toolbox.Command(tool, spec.Args); err != nil {
+			return speccheck.At("args", err)
+		}
+		spec.Name, spec.Kind, spec.Timeout = cmp.Or(spec.Name, tool.Name), cmp.Or(spec.Kind, schemas.KindTool), cmp.Or(spec.Timeout, tool.Timeout)
+	}
+	return nil
+}
+
+// asInvalid makes a definition that is missing the request's fault: a 404 would be taken for the route's.
+func asInvalid(err error) error {
+	if schemas.StatusOf(err) != 0 {
+		return schemas.Invalidf("%v", err)
+	}
+	return err
+}
+
+func fillDefaults(spec *schemas.RunSpec) {
+	spec.Kind = cmp.Or(spec.Kind, schemas.KindAgent)
+	spec.Format = cmp.Or(spec.Format, schemas.FormatAuto)
+	spec.Cols, spec.Rows = cmp.Or(spec.Cols, schemas.DefaultCols), cmp.Or(spec.Rows, schemas.DefaultRows)
+}
+
+func fillSandboxDefaults(spec *schemas.RunSpec) {
+	fillDefaults(spec)
+	spec.Name = cmp.Or(spec.Name, nameOf(spec.Command))
+	spec.Image = cmp.Or(spec.Image, schemas.ImageHost)
+	spec.Limits = definitions.FillLimits(spec.Limits, defaultLimits)
+	if len(spec.Allow) > 0 {
+		spec.Class = cmp.Or(spec.Class, schemas.ClassFenced)
+	}
+	spec.Class = cmp.Or(spec.Class, schemas.ClassSealed)
+}
+
+func nameOf(command []string) string {
+	if len(command) == 0 {
+		return ""
+	}
+	return tidyName(path.Base(command[0]))
+}
+
+// tidyName makes a run's name of text that nobody chose as one.
+func tidyName(text string) string {
+	text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+	return strings.ToValidUTF8(text[:min(len(text), speccheck.MaxName)], "")
+}
+
+func checkRunnable(spec *schemas.RunSpec) error {
+	if len(spec.Command) == 0 {
+		return schemas.Invalidf("there is nothing to run: give a command, or name a saved agent or tool")
+	}
+	if err := speccheck.Check(spec); err != nil {
+		return err
+	}
+	_, err := definitions.Expand(spec)
+	return cmp.Or(speccheck.At("prompt", err), checkSize(spec))
+}
+
+func (d *Dispatcher) checkFiles(ctx context.Context, caller schemas.Caller, spec *schemas.RunSpec) error {
+	if _, err := d.Mounts(spec.Mounts); err != nil {
+		return speccheck.At("mounts", err)
+	}
+	if path.IsAbs(spec.Image) && !caller.Operator {
+		resolved, err := d.cfg.Disk.resolve("image", spec.Image)
+		if err != nil {
+			return speccheck.At("image", err)
+		}
+		spec.Image = resolved
+	}
+	if spec.Copy == "" {
+		return nil
+	}
+	return speccheck.At("copy", d.cfg.Copies.Use(ctx, caller.Tenant, spec.Copy))
+}
+
+// grantSecrets reads the run's secrets. A name that ends in ? is left out if it is not stored.
+func (d *Dispatcher) grantSecrets(ctx context.Context, p *plan) error {
+	p.secrets = map[string]string{}
+	for _, asked := range p.spec.Secrets {
+		name, optional := strings.CutSuffix(asked, "?")
+		value, err := d.cfg.Secrets.Value(ctx, p.tenant, name)
+		_, inEnv := p.spec.Env[name]
+		switch {
+		case err != nil:
+			return speccheck.At("secrets", err)
+		case inEnv:
+			return speccheck.At("secrets", schemas.Invalidf("%s is given both as a secret and as an environment variable", name))
+		case value != "":
+			p.secrets[name] = value
+		case !optional:
+			return speccheck.At("secrets", schemas.Invalidf("there is no secret %s: store it with `runwall secret set %[1]s`", name))
+		}
+	}
+	p.spec.Secrets = slices.Sorted(maps.Keys(p.secrets))
+	return unmask(p)
+}

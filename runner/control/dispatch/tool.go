@@ -1,0 +1,112 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runwall/runwall/runner/control/toolbox"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// MaxDepth bounds a chain of tools that call tools.
+	MaxDepth = 4
+
+	maxRequestID = 128
+)
+
+// toolCall notes which run answers a request. It is kept until the caller ends.
+type toolCall struct {
+	Tenant  schemas.TenantID `json:"tenant"`
+	Parent  schemas.RunID    `json:"parent"`
+	Request string           `json:"request"`
+	Run     schemas.RunID    `json:"run"`
+}
+
+func (c *toolCall) key() string { return state.Key(string(c.Tenant), string(c.Parent), c.Request) }
+
+// Toolbox lists the tools that a run may call.
+func (d *Dispatcher) Toolbox(ctx context.Context, tenant schemas.TenantID, spec *schemas.RunSpec) ([]schemas.ToolInfo, error) {
+	saved, err := d.cfg.Definitions.Tools(ctx, schemas.System(tenant))
+	if err != nil {
+		return nil, err
+	}
+	return toolbox.List(spec, saved), nil
+}
+
+// DispatchTool makes the run that answers a request from inside parent's sandbox, and returns it with its
+// standard input. It is not queued: the caller's runner starts it. A request that is repeated gets the
+// same run, as it is now. A refusal is a schemas.Problem.
+func (d *Dispatcher) DispatchTool(ctx context.Context, parent Launch, request schemas.ToolRequest) (none schemas.Run, stdin []byte, _ error) {
+	tenant := parent.Run.Tenant
+	if request.ID == "" || len(request.ID) > maxRequestID {
+		return none, nil, schemas.Invalidf("a tool request needs an id of 1 to %d bytes", maxRequestID)
+	}
+	saved, err := d.cfg.Definitions.Tools(ctx, schemas.System(tenant))
+	if err != nil {
+		return none, nil, err
+	}
+	call, err := toolbox.Resolve(&parent.Spec, saved, request)
+	if err != nil {
+		return none, nil, err
+	}
+	if parent.Origin.Depth >= MaxDepth {
+		return none, nil, schemas.Limitedf("tools may call tools to a depth of %d, and this call would go deeper", MaxDepth)
+	}
+	p := planTool(&parent, call)
+	if err := checkRunnable(&p.spec); err != nil {
+		return none, nil, err
+	}
+
+	id, repeated, err := d.noteCall(ctx, toolCall{Tenant: tenant, Parent: parent.Run.ID, Request: request.ID})
+	if err != nil {
+		return none, nil, err
+	}
+	if repeated {
+		if run, err := d.run(ctx, tenant, id); !errors.Is(err, schemas.ErrRunNotFound) {
+			return run, call.Stdin, err
+		}
+	}
+	if _, _, err := d.orders.Get(ctx, runKey(tenant, parent.Run.ID)); !errors.Is(err, state.ErrNotFound) {
+		return none, nil, cmp.Or(err, schemas.Conflictf("the run that calls the tool is being stopped"))
+	}
+	run, err := d.start(ctx, id, p)
+	return run, call.Stdin, err
+}
+
+func (d *Dispatcher) noteCall(ctx context.Context, call toolCall) (_ schemas.RunID, repeated bool, _ error) {
+	id, err := d.cfg.IDs.Next(ctx)
+	if err != nil {
+		return "", false, err
+	}
+	call.Run = schemas.RunID(id)
+	if err := d.calls.Create(ctx, call.key(), call); !errors.Is(err, state.ErrExists) {
+		return call.Run, false, err
+	}
+	first, _, err := d.calls.Get(ctx, call.key())
+	return first.Run, true, err
+}
+
+// planTool hands on the caller's rights and limits, and neither its secrets nor its environment.
+func planTool(parent *Launch, call toolbox.Call) *plan {
+	from := &parent.Spec
+	spec := schemas.RunSpec{
+		Name: tidyName(call.Name), Kind: schemas.KindTool, Command: call.Command, Format: schemas.FormatText,
+		Image: from.Image, Class: from.Class, Limits: from.Limits, Mounts: from.Mounts, Allow: from.Allow,
+		CodeExecution: from.CodeExecution, Tools: slices.Clone(from.Tools), Labels: from.Labels,
+	}
+	if call.Timeout > 0 {
+		spec.Timeout = min(spec.Timeout, call.Timeout)
+	}
+	fillSandboxDefaults(&spec)
+	return &plan{
+		tenant: parent.Run.Tenant, user: parent.Run.User, spec: spec, inherited: parent.granted,
+		origin: schemas.Origin{
+			Parent: parent.Run.ID, Depth: parent.Origin.Depth + 1, Background: call.Background,
+			Mission: parent.Origin.Mission, Step: parent.Origin.Step,
+		},
+	}
+}

@@ -1,0 +1,139 @@
+// Package tree moves folders into and out of tar archives, and describes what they hold. Neither an
+// archive nor a folder is trusted: nothing here follows a link, or leaves its os.Root.
+package tree
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	maxPath = 4095
+	maxName = 255
+	// maxPathBytes bounds all the paths of a tree together, and so the memory that describing it takes.
+	maxPathBytes = 256 * schemas.MiB
+)
+
+// Kind is what lies at a path.
+type Kind string
+
+// The kinds. Absent is the zero Kind.
+const (
+	Absent Kind = ""
+	File   Kind = "file"
+	Folder Kind = "folder"
+	Link   Kind = "link"
+)
+
+// Node describes what lies at a path. Two paths hold the same if their nodes are equal.
+type Node struct {
+	Kind Kind        `json:"kind,omitzero"`
+	Mode fs.FileMode `json:"mode,omitzero"`
+	// Digest stands for a file's bytes or a link's target.
+	Digest string `json:"digest,omitzero"`
+}
+
+// Tree holds a node for each path beneath a folder. Paths are clean and relative, and need not be UTF-8.
+type Tree map[string]Node
+
+// Tally counts a tree's entries against the stated bounds.
+type Tally struct {
+	Entries int
+	Size    schemas.ByteSize
+	paths   schemas.ByteSize
+}
+
+func (t *Tally) add(name string, size int64, most schemas.ByteSize) error {
+	t.Entries++
+	t.paths += schemas.ByteSize(len(name))
+	switch {
+	case t.Entries > schemas.MaxCopyEntries || t.paths > maxPathBytes:
+		return schemas.TooLargef("the folder holds more than %d files, or their paths more than %s", schemas.MaxCopyEntries, maxPathBytes)
+	case schemas.ByteSize(size) > most-t.Size:
+		return schemas.TooLargef("the folder's files are larger than %s in all, at %q", most, name)
+	}
+	t.Size += schemas.ByteSize(size)
+	return nil
+}
+
+// Check reads an archive to its end, and refuses one that Unpack could not put into an empty folder.
+func Check(archive io.Reader) (tally Tally, err error) {
+	seen := map[string]Kind{}
+	err = each(archive, func(name string, header *tar.Header, _ io.Reader) error {
+		kind := kindOf(header)
+		switch was := seen[name]; {
+		case kind == Absent:
+			return schemas.Invalidf("%.200q is no file, folder or link", name)
+		case was != Absent && (was != Folder || kind != Folder):
+			return schemas.Invalidf("%.200q is in the archive twice", name)
+		case header.Typeflag == tar.TypeLink && seen[path.Clean(header.Linkname)] != File:
+			return schemas.Invalidf("%.200q is a hard link to no file of the archive", name)
+		}
+		seen[name] = kind
+		for dir := path.Dir(name); dir != "." && seen[dir] != Folder; dir = path.Dir(dir) {
+			if seen[dir] != Absent {
+				return schemas.Invalidf("%.200q lies beneath %.200q, which is no folder", name, dir)
+			}
+			seen[dir] = Folder
+			if err := tally.add(dir, 0, schemas.MaxCopySize); err != nil {
+				return err
+			}
+		}
+		return tally.add(name, header.Size, schemas.MaxCopySize)
+	})
+	return tally, err
+}
+
+// each visits the entries of an archive, each under its clean name.
+func each(archive io.Reader, visit func(name string, header *tar.Header, body io.Reader) error) error {
+	reader := tar.NewReader(archive)
+	for {
+		header, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		name := path.Clean(header.Name)
+		if name == "." || header.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		if err := checkPath(name); err != nil {
+			return err
+		}
+		if err := visit(name, header, reader); err != nil {
+			return err
+		}
+	}
+}
+
+func checkPath(name string) error {
+	if !filepath.IsLocal(name) {
+		return schemas.Invalidf("%.200q lies outside the folder", name)
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if len(part) > maxName || len(name) > maxPath {
+			return schemas.Invalidf("the path %.200q is too long: a name may have %d bytes, and a path %d", name, maxName, maxPath)
+		}
+	}
+	return nil
+}
+
+func kindOf(header *tar.Header) Kind {
+	switch header.Typeflag {
+	case tar.TypeReg, tar.TypeLink, tar.TypeGNUSparse:
+		return File
+	case tar.TypeDir:
+		return Folder
+	case tar.TypeSymlink:
+		return Link
+	}
+	return Absent
+}

@@ -1,0 +1,154 @@
+// Package queue holds the runs that wait for a runner, in JetStream. Tenants take turns, and each
+// tenant's runs go in the order of their dispatch.
+//
+// A ticket only keeps runners out of each other's way. What makes a run start once is its claim in the
+// log, so a ticket that is handed out twice does no harm.
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// MaxWaiting bounds the queued runs of one tenant.
+	MaxWaiting = 10_000
+	// holdFor is how long a ticket stays its taker's unless renewed, and so what a runner's crash delays its run by.
+	holdFor = 5 * time.Second
+)
+
+var errHeld = errors.New("another runner holds the ticket")
+
+type entry struct {
+	Tenant       schemas.TenantID `json:"tenant"`
+	Run          schemas.RunID    `json:"run"`
+	DispatchedAt time.Time        `json:"dispatched_at"`
+	HeldUntil    time.Time        `json:"held_until,omitzero"`
+}
+
+func (e *entry) key() string { return state.Key(string(e.Tenant), string(e.Run)) }
+
+func inOrder(a, b *entry) int {
+	return cmp.Or(a.DispatchedAt.Compare(b.DispatchedAt), cmp.Compare(a.Run, b.Run))
+}
+
+// lane is one tenant's waiting runs, the oldest first.
+type lane struct {
+	entries []*entry
+	// served is the turn at which the tenant last had a run taken.
+	served uint64
+}
+
+// Queue is this process's view of the queue.
+type Queue struct {
+	table *state.Table[entry]
+	// open ends at Close.
+	open    context.Context
+	stop    context.CancelFunc
+	watcher conc.WaitGroup
+
+	mu      sync.Mutex // guards the rest, and the entries
+	byKey   map[string]*entry
+	lanes   map[schemas.TenantID]*lane
+	out     map[schemas.RunID]bool // tickets that this process has not yet settled
+	turn    uint64
+	changed chan struct{} // closed, and replaced, when Take may find something new
+}
+
+// Open opens the queue.
+func Open(ctx context.Context, b *bus.Bus) (*Queue, error) {
+	table, err := state.Open[entry](ctx, b, "queue")
+	if err != nil {
+		return nil, err
+	}
+	q := &Queue{
+		table: table, byKey: map[string]*entry{}, lanes: map[schemas.TenantID]*lane{},
+		out: map[schemas.RunID]bool{}, changed: make(chan struct{}),
+	}
+	q.open, q.stop = context.WithCancel(context.WithoutCancel(ctx))
+	q.watcher.Go(func() {
+		if err := table.Watch(q.open, "", q.observe); q.open.Err() == nil {
+			b.Logger.Error("the queue is no longer followed", "error", err)
+		}
+	})
+	return q, nil
+}
+
+// Close stops following the queue.
+func (q *Queue) Close() error {
+	q.stop()
+	q.watcher.Wait()
+	return q.table.Close()
+}
+
+// CheckRoom refuses a tenant that has MaxWaiting runs in the queue.
+func (q *Queue) CheckRoom(tenant schemas.TenantID) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l := q.lanes[tenant]; l != nil && len(l.entries) >= MaxWaiting {
+		return schemas.Limitedf("a tenant may have %d queued runs: wait for some to start, or stop them", MaxWaiting)
+	}
+	return nil
+}
+
+// Add queues a run, unless it is queued already.
+func (q *Queue) Add(ctx context.Context, run *schemas.Run) error {
+	e := entry{Tenant: run.Tenant, Run: run.ID, DispatchedAt: run.DispatchedAt}
+	if err := q.table.Create(ctx, e.key(), e); !errors.Is(err, state.ErrExists) {
+		return err
+	}
+	return nil
+}
+
+// Has reports whether a run is in the queue, as far as this process has heard.
+func (q *Queue) Has(tenant schemas.TenantID, run schemas.RunID) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.byKey[state.Key(string(tenant), string(run))] != nil
+}
+
+// Remove takes a run out of the queue.
+func (q *Queue) Remove(ctx context.Context, tenant schemas.TenantID, run schemas.RunID) error {
+	return q.table.Delete(ctx, state.Key(string(tenant), string(run)))
+}
+
+func (q *Queue) observe(key string, e *entry) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	known := q.byKey[key]
+	switch {
+	case known == nil && e == nil:
+		return
+	case e == nil:
+		l := q.lanes[known.Tenant]
+		i, _ := slices.BinarySearchFunc(l.entries, known, inOrder)
+		l.entries = slices.Delete(l.entries, i, i+1)
+		delete(q.byKey, key)
+		return
+	case known == nil:
+		known = new(*e)
+		if q.lanes[e.Tenant] == nil {
+			q.lanes[e.Tenant] = &lane{}
+		}
+		l := q.lanes[e.Tenant]
+		i, _ := slices.BinarySearchFunc(l.entries, known, inOrder)
+		l.entries, q.byKey[key] = slices.Insert(l.entries, i, known), known
+	}
+	known.HeldUntil = e.HeldUntil
+	q.wakeLocked()
+}
+
+func (q *Queue) wakeLocked() {
+	close(q.changed)
+	q.changed = make(chan struct{})
+}

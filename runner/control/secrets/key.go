@@ -1,0 +1,87 @@
+package secrets
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	keySize    = 32
+	sealFormat = 1
+)
+
+// Key encrypts what is stored of secrets; schemas/formats/secrets.md describes it.
+type Key struct {
+	aead cipher.AEAD
+}
+
+// LoadKey reads the key file at path, and makes it if there is none.
+func LoadKey(path string) (*Key, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		text, err = createKeyFile(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("load the key of the secrets: %w", err)
+	}
+	raw, err := hex.DecodeString(strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")))
+	if err != nil || len(raw) != keySize {
+		return nil, fmt.Errorf("%s must hold %d hexadecimal digits: restore it from a backup", path, 2*keySize)
+	}
+	block, err := aes.NewCipher(raw)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return &Key{aead}, err
+}
+
+// createKeyFile leaves a whole key or none, whenever the machine stops.
+func createKeyFile(path string) ([]byte, error) {
+	raw := make([]byte, keySize)
+	rand.Read(raw)
+	text := append(hex.AppendEncode(nil, raw), '\n')
+
+	file, err := os.CreateTemp(filepath.Dir(path), ".key-*")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(text)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	return text, errors.Join(dir.Sync(), dir.Close())
+}
+
+// Seal encrypts plain so that it opens only under the same place, such as the key it is stored at.
+func (k *Key) Seal(place string, plain []byte) []byte {
+	return k.aead.Seal([]byte{sealFormat}, nil, plain, []byte(place))
+}
+
+// Open undoes Seal.
+func (k *Key) Open(place string, sealed []byte) ([]byte, error) {
+	if len(sealed) == 0 || sealed[0] != sealFormat {
+		return nil, errors.New("it was encrypted by a newer version of Runwall, so upgrade")
+	}
+	plain, err := k.aead.Open(nil, nil, sealed[1:], []byte(place))
+	if err != nil {
+		return nil, errors.New("it was encrypted with another key file")
+	}
+	return plain, nil
+}

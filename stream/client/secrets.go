@@ -1,0 +1,24 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// SetSecret stores a secret, in place of any of that name.
+func (c *Client) SetSecret(ctx context.Context, name, value string) (schemas.Secret, error) {
+	return send[schemas.Secret](ctx, c, http.MethodPut, "/secrets/"+url.PathEscape(name), schemas.SecretValue{Value: value})
+}
+
+// Secrets names the stored secrets.
+func (c *Client) Secrets(ctx context.Context) ([]schemas.Secret, error) {
+	return get[[]schemas.Secret](ctx, c, "/secrets", nil)
+}
+
+// DeleteSecret removes a secret.
+func (c *Client) DeleteSecret(ctx context.Context, name string) error {
+	return c.do(ctx, request{method: http.MethodDelete, path: "/secrets/" + url.PathEscape(name)}, nil)
+}
