@@ -62,8 +62,9 @@ type shape struct {
 }
 
 var shapes = []shape{
-	{prefix: "sk-ant-", body: urlSafe, length: 20},  // Anthropic
-	{prefix: "sk-proj-", body: urlSafe, length: 20}, // OpenAI
+	{prefix: "rwl_", body: lower | digit, length: 40}, // Runwall
+	{prefix: "sk-ant-", body: urlSafe, length: 20},    // Anthropic
+	{prefix: "sk-proj-", body: urlSafe, length: 20},   // OpenAI
 	{prefix: "sk-svcacct-", body: urlSafe, length: 20},
 	{prefix: "sk-admin-", body: urlSafe, length: 20},
 	{prefix: "sk-", body: alphanumeric, length: 32},

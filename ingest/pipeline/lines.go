@@ -1,0 +1,197 @@
+package pipeline
+
+import (
+	"bytes"
+	"encoding/json/jsontext"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/runwall/runwall/ingest/agents"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// MaxLine is the longest line of JSON that is decoded: 16 MiB of content, and room for what wraps it.
+	MaxLine = 16<<20 + 4<<10
+	// MaxHeldBack is how much of each stream a sender must be able to keep unacknowledged.
+	MaxHeldBack = MaxLine + maxLookahead
+
+	// maxProbe is how long an unfinished line is checked, each time it grows, for being no agent's after all.
+	maxProbe = 4 << 10
+
+	bom    = "\ufeff"
+	blanks = " \t\r" + bom
+)
+
+// lineMode says what the rest of a line is. Its values are stored in checkpoints.
+type lineMode int
+
+const (
+	// lineFresh has had nothing but blanks.
+	lineFresh lineMode = iota
+	linePlain
+	// lineUndecoded is an agent's that is too long, or damaged.
+	lineUndecoded
+)
+
+func (m lineMode) after(text []byte) lineMode {
+	if i := bytes.LastIndexByte(text, '\n'); i >= 0 {
+		m, text = lineFresh, text[i+1:]
+	}
+	if m == lineFresh && len(bytes.TrimLeft(text, blanks)) > 0 {
+		return linePlain
+	}
+	return m
+}
+
+// verdict says what a line is.
+type verdict int
+
+const (
+	isPlain verdict = iota
+	isUnfinished
+	isAgents
+	isTooLong
+	isDamaged
+)
+
+// stepLines is step for a standard output that may be an agent's.
+func (t *transcoder) stepLines(final bool) bool {
+	s := &t.stdout
+	switch t.Line {
+	case lineUndecoded:
+		size := bytes.IndexByte(s.bytes[:min(len(s.bytes), schemas.MaxEventText+1)], '\n') + 1
+		if size == 0 {
+			size = len(s.bytes)
+		}
+		return t.piece(s, schemas.EventRaw, size, final)
+	case lineFresh:
+		switch line, verdict := t.judge(s.bytes, s.searched, final); verdict {
+		case isUnfinished:
+			s.searched = len(s.bytes)
+			return false
+		case isAgents:
+			return t.agentLine(line, final)
+		case isTooLong:
+			t.Line = lineUndecoded
+			t.warn("a line of JSON is longer than 16 MiB; it is kept undecoded, in the raw export")
+			return true
+		case isDamaged:
+			t.Line = lineUndecoded
+			t.warn("a line of JSON is damaged or cut short; it is kept undecoded, in the raw export")
+			return true
+		}
+	}
+	size, kind := t.plainRun(s.bytes, final), schemas.EventOutput
+	if t.Line == lineFresh && t.Agent.IsAgent() && len(bytes.TrimLeft(s.bytes[:size], "\r\n")) == 0 {
+		kind = schemas.EventRaw // empty lines between an agent's
+	}
+	return t.piece(s, kind, size, final)
+}
+
+// judge says what the line at the start of input is, and returns it if it is the agent's.
+// The first searched bytes hold no line feed.
+func (t *transcoder) judge(input []byte, searched int, final bool) (string, verdict) {
+	body := bytes.TrimPrefix(input, []byte(bom))
+	if len(body) == 0 && !final {
+		return "", isUnfinished
+	}
+	if len(body) == 0 || body[0] != '{' {
+		return "", isPlain
+	}
+	if key := bytes.TrimLeft(body[1:], " \t"); len(key) > 0 && key[0] != '"' {
+		return "", isPlain
+	}
+	size := len(input)
+	feed := bytes.IndexByte(input[searched:], '\n')
+	if feed >= 0 {
+		size = searched + feed + 1
+	}
+	if feed < 0 && !final && size <= MaxLine && (size > maxProbe || isOpenJSON(body) || t.decoder.Claims(string(body))) {
+		return "", isUnfinished
+	}
+	line := string(input[:min(size, MaxLine)])
+	switch claimed := t.decoder.Claims(strings.TrimPrefix(line, bom)); {
+	case size > MaxLine && (claimed || t.Agent.IsAgent()):
+		return "", isTooLong
+	case !claimed:
+		return "", isPlain
+	case agents.IsJSON(input[len(input)-len(body) : size]):
+		return line, isAgents
+	case t.Agent.IsAgent():
+		return "", isDamaged
+	}
+	return "", isPlain
+}
+
+// isOpenJSON reports whether text is the beginning of a JSON value, and not all of it.
+func isOpenJSON(text []byte) bool {
+	_, err := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	return errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// plainRun returns how much of input, which begins with plain output, lies before the next line that may be the
+// agent's. It looks no further than one event holds.
+func (t *transcoder) plainRun(input []byte, final bool) int {
+	window := input[:min(len(input), schemas.MaxEventText+len(bom)+1)]
+	for at := 0; ; at++ {
+		brace := bytes.IndexByte(window[at:], '{')
+		if brace < 0 {
+			return len(input)
+		}
+		at += brace
+		start := len(bytes.TrimSuffix(input[:at], []byte(bom)))
+		indent := len(bytes.TrimRight(input[:start], blanks))
+		if start > 0 && (indent == 0 && t.Line == lineFresh || indent > 0 && input[indent-1] == '\n') {
+			if _, verdict := t.judge(input[start:], 0, final); verdict != isPlain {
+				return start
+			}
+		}
+	}
+}
+
+// agentLine makes the unit of one line: its raw bytes, then what they mean.
+func (t *transcoder) agentLine(line string, final bool) bool {
+	s := &t.stdout
+	rewritten, deltas, ok := t.maskDelta(line, final)
+	if !ok {
+		return false
+	}
+	masked, taken, state := t.redactor.Next(t.scratch, s.Redact, s.bytes, len(line), final)
+	if len(masked) <= 2*schemas.MaxEventText {
+		t.scratch = masked
+	}
+	switch {
+	case taken < len(line):
+		return false
+	case taken > len(line): // a secret of several lines begins in this one
+		t.Line = linePlain
+		return true
+	case rewritten != line:
+		line = t.maskLine(rewritten, []byte(t.redactor.String(rewritten)))
+	case string(masked) != line:
+		line = t.maskLine(line, masked)
+	}
+	before := t.snapshot()
+	state.Armor = 0 // a key in a string ends with it
+	s.advance(taken, state)
+	t.Deltas = deltas
+	events := AppendPieces(t.unit[:0], schemas.Event{Type: schemas.EventRaw, Stream: s.stream, Text: line, Continued: s.More})
+	s.More = false
+	for _, e := range t.decoder.Decode(strings.TrimPrefix(line, bom)) {
+		events = AppendPieces(events, e)
+	}
+	t.addUnit(before, events)
+	clear(events)
+	t.unit = events
+	return true
+}
+
+// maskLine returns the masked form of a line, made again with more care if it is no longer JSON.
+func (t *transcoder) maskLine(line string, masked []byte) string {
+	if agents.IsJSON(bytes.TrimPrefix(masked, []byte(bom))) {
+		return string(masked)
+	}
+	return t.redactor.JSON([]byte(strings.TrimPrefix(line, bom)))
+}
