@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/runwall/runwall/schemas"
@@ -64,7 +65,7 @@ func (r *Record) archived(ctx context.Context, caller schemas.Caller, id schemas
 	}
 	run, err := r.Run(ctx, caller, string(id))
 	if err == nil && run.Seq > after {
-		err = schemas.Unavailablef("history does not have event %d of run %s", after+1, id.Short())
+		err = schemas.Problemf(http.StatusInternalServerError, "history does not have event %d of run %s", after+1, id.Short())
 	}
 	return nil, err
 }

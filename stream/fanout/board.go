@@ -1,0 +1,77 @@
+package fanout
+
+import (
+	"container/list"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// board holds a tenant's summaries in the order of their last change. A viewer keeps only the
+// version that it has seen, so one who is slow skips the summaries that were replaced meanwhile.
+type board struct {
+	version  uint64
+	order    *list.List // of *posting
+	postings map[schemas.RunID]*list.Element
+	viewers  map[*viewer]struct{}
+	changed  bool
+}
+
+type posting struct {
+	run     *schemas.Run
+	version uint64
+	frame   []byte // made when a viewer first needs it
+}
+
+func newBoard() board {
+	return board{order: list.New(), postings: map[schemas.RunID]*list.Element{}, viewers: map[*viewer]struct{}{}}
+}
+
+// summarized takes in a run's new summary, or nil when it has none any more.
+func (h *Hub) summarized(t *tenant, id schemas.RunID, run *schemas.Run) {
+	b := &t.board
+	if old := b.postings[id]; old != nil {
+		b.order.Remove(old)
+		delete(b.postings, id)
+	}
+	if run == nil {
+		return
+	}
+	b.version++
+	b.postings[id] = b.order.PushBack(&posting{run: run, version: b.version})
+	if !b.changed && len(b.viewers) > 0 {
+		b.changed, h.changedBoards = true, append(h.changedBoards, b)
+		h.startTick()
+	}
+	// A summary that is ahead of its feed shows that a live message was dropped.
+	if f := t.feeds[id]; f != nil {
+		h.advance(f, run.Seq, run.Status.Ended())
+	}
+}
+
+// open returns the summary of a run that has not ended, or nil.
+func (b *board) open(id schemas.RunID) *schemas.Run {
+	if e := b.postings[id]; e != nil && !e.Value.(*posting).run.Status.Ended() {
+		return e.Value.(*posting).run
+	}
+	return nil
+}
+
+// appendFor appends the summaries that a viewer lacks, until out is full.
+func (b *board) appendFor(out []byte, v *viewer) []byte {
+	var next *list.Element
+	for e := b.order.Back(); e != nil && e.Value.(*posting).version > v.version; e = e.Prev() {
+		next = e
+	}
+	for ; next != nil && len(out) < writeBytes; next = next.Next() {
+		p := next.Value.(*posting)
+		if p.frame == nil {
+			p.frame = appendNotice(nil, schemas.StreamNotice{Type: schemas.NoticeSummary, Run: p.run.ID, Summary: p.run})
+		}
+		out, v.version = append(out, p.frame...), p.version
+	}
+	if next == nil && !v.synced {
+		out, v.synced = appendNotice(out, schemas.StreamNotice{Type: schemas.NoticeSynced, Now: time.Now().UnixMilli()}), true
+	}
+	return out
+}
