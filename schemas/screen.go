@@ -13,4 +13,6 @@ type Screen struct {
 	Rows int `json:"rows"`
 	// Data is escape sequences that rebuild the whole terminal.
 	Data []byte `json:"data"`
+	// Approximate says that Data was drawn from the latest output alone, because the keyframes are far behind.
+	Approximate bool `json:"approximate,omitzero"`
 }

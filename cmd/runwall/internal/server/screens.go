@@ -5,11 +5,27 @@ package server
 import (
 	"context"
 
+	"github.com/runwall/runwall/ingest/screens"
+	"github.com/runwall/runwall/stream/state"
+	"github.com/runwall/runwall/wall/api/replay"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type screensPart struct{}
+type screensPart struct {
+	screens *screens.Screens
+}
 
-func (p *screensPart) open(context.Context, *server) error { return nil }
+func (p *screensPart) open(ctx context.Context, s *server) error {
+	debts, err := state.Open[screens.Debt](ctx, s.bus.bus, "keyframe-debts")
+	if err != nil {
+		return err
+	}
+	s.onClose(debts.Close)
+	p.screens = screens.Open(s.record.record, s.archive.archive, s.log)
+	s.loop("make keyframes", func(ctx context.Context) error {
+		return s.bus.leases.Hold(ctx, "keyframes", func(ctx context.Context) error { return p.screens.Follow(ctx, debts) })
+	})
+	return nil
+}
 
-func (p *screensPart) routes(*server) []route.Route { return nil }
+func (p *screensPart) routes(*server) []route.Route { return replay.Routes(p.screens) }

@@ -1,0 +1,188 @@
+package screens
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// roundPause is the least time from one round's start to the next, and so between two inserts.
+	roundPause = time.Second
+	// turnBytes and turnTime bound one run's turn in a round, so that a flood holds up no other run.
+	turnBytes = 64 * schemas.MiB
+	turnTime  = time.Second
+	// stuckTime ends a turn that has not reached the next keyframe even so.
+	stuckTime = 30 * time.Second
+)
+
+// Debt names a run whose keyframes are not complete. It outlasts a crash, and the run's end.
+type Debt struct {
+	Tenant schemas.TenantID `json:"tenant"`
+	Run    schemas.RunID    `json:"run"`
+}
+
+// follower learns from the summaries of runs which of them have grown by a keyframe's worth. It reads
+// nothing of the others, and holds no terminal between rounds: each turn starts from the last keyframe.
+type follower struct {
+	*Screens
+	debts *state.Table[Debt]
+	wake  chan struct{}
+
+	mu sync.Mutex
+	// due holds the runs that get a turn in the next round. Guarded by mu.
+	due map[Debt]bool
+	// next says when each open run that has had a turn needs another. Guarded by mu.
+	next map[Debt]progress
+}
+
+// Follow makes the keyframes of every tenant's runs until ctx ends. One follower is enough.
+func (s *Screens) Follow(ctx context.Context, debts *state.Table[Debt]) error {
+	f := &follower{Screens: s, debts: debts, wake: make(chan struct{}, 1), due: map[Debt]bool{}, next: map[Debt]progress{}}
+	left, err := debts.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	for _, debt := range left {
+		f.queue(debt)
+	}
+	group := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+	group.Go(func(ctx context.Context) error { return s.record.WatchAll(ctx, f.notice) })
+	group.Go(f.work)
+	return group.Wait()
+}
+
+func (f *follower) notice(run schemas.Run) {
+	if !firstKeyframe.reachedBy(&run) {
+		return
+	}
+	debt := Debt{run.Tenant, run.ID}
+	f.mu.Lock()
+	next := f.next[debt]
+	f.mu.Unlock()
+	if next.reachedBy(&run) || run.Status.Ended() {
+		f.queue(debt)
+	}
+}
+
+func (f *follower) queue(debt Debt) {
+	f.mu.Lock()
+	f.due[debt] = true
+	f.mu.Unlock()
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (f *follower) work(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-f.wake:
+		}
+		pause := time.After(roundPause)
+		f.round(ctx)
+		select {
+		case <-ctx.Done():
+		case <-pause:
+		}
+	}
+}
+
+// round gives each due run a turn, and stores their keyframes together.
+func (f *follower) round(ctx context.Context) {
+	f.mu.Lock()
+	due := slices.Collect(maps.Keys(f.due))
+	clear(f.due)
+	f.mu.Unlock()
+
+	turns := map[Debt]*player{}
+	var held schemas.ByteSize
+	for _, debt := range due {
+		if held >= maxHeldKeyframes {
+			f.queue(debt)
+			continue
+		}
+		p, err := f.turn(ctx, debt)
+		switch status := schemas.StatusOf(err); {
+		case ctx.Err() != nil:
+			return
+		case err == nil:
+			p.terminal, p.scratch = nil, nil
+			turns[debt], held = p, held+p.held
+		case status == http.StatusNotFound || status == http.StatusGone:
+			f.settle(ctx, debt)
+		case errors.Is(err, context.DeadlineExceeded):
+			// It is tried again when it has grown, and not before.
+			f.log.Warn("a run's output is too slow to draw for its keyframes", "run", debt.Run)
+			f.settle(ctx, debt)
+		default:
+			f.log.Debug("make keyframes", "run", debt.Run, "error", err)
+			f.queue(debt)
+		}
+	}
+	f.finish(ctx, turns)
+}
+
+func (f *follower) turn(ctx context.Context, debt Debt) (*player, error) {
+	run, err := f.record.Run(ctx, schemas.System(debt.Tenant), string(debt.Run))
+	if err != nil {
+		return nil, err
+	}
+	if err := f.debts.Create(ctx, string(debt.Run), debt); err != nil && !errors.Is(err, state.ErrExists) {
+		return nil, err
+	}
+	last, err := f.archive.Keyframe(ctx, run.Tenant, run.ID, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, stuckTime)
+	defer cancel()
+	p := newPlayer(&run, last)
+	affordable := p.budget(turnBytes, turnTime)
+	// A turn that made no keyframe would have been for nothing.
+	return p, p.play(ctx, f.record, func(e *schemas.Event) bool {
+		return len(p.keyframes) == 0 || affordable(e) && p.held < maxHeldKeyframes
+	})
+}
+
+func (f *follower) finish(ctx context.Context, turns map[Debt]*player) {
+	var keyframes []runScreen
+	for _, p := range turns {
+		keyframes = append(keyframes, p.keyframes...)
+	}
+	stored := len(keyframes) == 0 || f.store(ctx, keyframes)
+	for debt, p := range turns {
+		switch {
+		case !stored || p.seq < p.run.Seq:
+			f.queue(debt)
+		case p.run.Status.Ended():
+			f.settle(ctx, debt)
+		default:
+			f.mu.Lock()
+			f.next[debt] = p.nextKeyframe()
+			f.mu.Unlock()
+		}
+	}
+}
+
+// settle forgets a run that needs no more keyframes.
+func (f *follower) settle(ctx context.Context, debt Debt) {
+	f.mu.Lock()
+	delete(f.next, debt)
+	f.mu.Unlock()
+	if err := f.debts.Delete(ctx, string(debt.Run)); err != nil {
+		f.log.Debug("settle a run's keyframes", "run", debt.Run, "error", err)
+	}
+}
