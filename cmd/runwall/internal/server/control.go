@@ -4,16 +4,92 @@ package server
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/runwall/runwall/runner/control/copies"
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/control/queue"
+	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/stream/bus"
+	copiesapi "github.com/runwall/runwall/wall/api/copies"
+	secretsapi "github.com/runwall/runwall/wall/api/secrets"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type controlPart struct{}
+const sweepCopiesEvery = 10 * time.Minute
 
-func (p *controlPart) open(context.Context, *server) error { return nil }
+// controlPart decides what may run, and when.
+type controlPart struct {
+	allowMount []string
 
-func (p *controlPart) routes(*server) []route.Route { return nil }
+	secrets     *secrets.Store
+	definitions *definitions.Store
+	copies      *copies.Store
+	queue       *queue.Queue
+	workdir     *workdir.Store
+	dispatcher  *dispatch.Dispatcher
+}
 
-func (p *controlPart) flags(*pflag.FlagSet) {}
+func (p *controlPart) flags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&p.allowMount, "allow-mount", nil, "let runs of every tenant mount what lies under `DIR`, read-only; may be repeated")
+}
+
+func (p *controlPart) open(ctx context.Context, s *server) error {
+	disk, err := dispatch.NewDisk(p.allowMount, s.dir.Path())
+	if err != nil {
+		return err
+	}
+	key, err := secrets.LoadKey(s.dir.Path("secrets.key"))
+	if err != nil {
+		return err
+	}
+	if p.secrets, err = secrets.Open(ctx, s.bus.bus, key); err != nil {
+		return err
+	}
+	s.onClose(p.secrets.Close)
+	if p.definitions, err = definitions.Open(ctx, s.bus.bus); err != nil {
+		return err
+	}
+	s.onClose(p.definitions.Close)
+	if p.copies, err = copies.Open(ctx, s.bus.bus, s.bus.blobs); err != nil {
+		return err
+	}
+	s.onClose(p.copies.Close)
+	if p.queue, err = queue.Open(ctx, s.bus.bus); err != nil {
+		return err
+	}
+	s.onClose(p.queue.Close)
+	p.workdir = workdir.New(p.copies, s.bus.blobs, s.record.record)
+
+	p.dispatcher, err = dispatch.Open(ctx, dispatch.Config{
+		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Queue: p.queue,
+		Key: key, Secrets: p.secrets, Definitions: p.definitions, Copies: p.copies, Disk: disk,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(p.dispatcher.Close)
+	s.loop("dispatch", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "dispatch", p.dispatcher.Tend) })
+	s.loop("staged copies", func(ctx context.Context) error {
+		return s.bus.leases.Hold(ctx, "copies", func(ctx context.Context) error { return p.sweepCopies(ctx, s) })
+	})
+	return nil
+}
+
+func (p *controlPart) sweepCopies(ctx context.Context, s *server) error {
+	for bus.Pause(ctx, sweepCopiesEvery) == nil {
+		if err := p.copies.Sweep(ctx, time.Now(), p.dispatcher.CopiesInUse); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot remove old staged copies", "error", err)
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *controlPart) routes(*server) []route.Route {
+	return slices.Concat(secretsapi.Routes(p.secrets), copiesapi.Routes(p.copies))
+}
