@@ -35,7 +35,9 @@ type progress struct {
 
 var firstKeyframe = progress{keyframeBytes, keyframeEvents}
 
-func (p progress) reachedBy(run *schemas.Run) bool { return run.Bytes >= p.bytes || run.Seq >= p.events }
+func (p progress) reachedBy(run *schemas.Run) bool {
+	return run.Bytes >= p.bytes || run.Seq >= p.events
+}
 
 // player plays a run's events into a terminal, and takes the keyframes that it passes. Where they
 // fall depends on the events alone, so any two players make the same ones.
