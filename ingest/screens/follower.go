@@ -12,6 +12,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/archive"
 	"github.com/runwall/runwall/stream/state"
 )
 
@@ -158,7 +159,7 @@ func (f *follower) turn(ctx context.Context, debt Debt) (*player, error) {
 }
 
 func (f *follower) finish(ctx context.Context, turns map[Debt]*player) {
-	var keyframes []runScreen
+	var keyframes []archive.Keyframe
 	for _, p := range turns {
 		keyframes = append(keyframes, p.keyframes...)
 	}

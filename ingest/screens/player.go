@@ -9,6 +9,7 @@ import (
 
 	"github.com/runwall/runwall/ingest/terminal"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/archive"
 	"github.com/runwall/runwall/stream/display"
 	"github.com/runwall/runwall/stream/record"
 )
@@ -53,7 +54,7 @@ type player struct {
 	since    progress
 	lastSize schemas.ByteSize
 
-	keyframes []runScreen
+	keyframes []archive.Keyframe
 	held      schemas.ByteSize
 	scratch   []byte
 }
@@ -116,7 +117,7 @@ func (p *player) playEvent(ctx context.Context, e *schemas.Event) error {
 	p.since = progress{p.since.bytes + size, p.since.events + 1}
 	if p.keyframeIsDue() && p.held < maxHeldKeyframes {
 		screen := p.screen()
-		p.keyframes = append(p.keyframes, runScreen{Tenant: p.run.Tenant, Run: p.run.ID, Screen: screen})
+		p.keyframes = append(p.keyframes, archive.Keyframe{Tenant: p.run.Tenant, Run: p.run.ID, Screen: screen})
 		p.since, p.lastSize = progress{}, schemas.ByteSize(len(screen.Data))
 		p.held += p.lastSize
 	}

@@ -4,7 +4,6 @@ package screens
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"math"
 	"time"
@@ -121,21 +120,8 @@ func (s *Screens) keyframe(ctx context.Context, run *schemas.Run, moment time.Ti
 	return keyframe
 }
 
-type runScreen struct {
-	Tenant schemas.TenantID
-	Run    schemas.RunID
-	schemas.Screen
-}
-
-func (s *Screens) store(ctx context.Context, keyframes []runScreen) bool {
-	byRun := map[Debt][]schemas.Screen{}
-	for _, k := range keyframes {
-		byRun[Debt{k.Tenant, k.Run}] = append(byRun[Debt{k.Tenant, k.Run}], k.Screen)
-	}
-	var err error
-	for run, screens := range byRun {
-		err = errors.Join(err, s.archive.PutKeyframes(ctx, run.Tenant, run.Run, screens))
-	}
+func (s *Screens) store(ctx context.Context, keyframes []archive.Keyframe) bool {
+	err := s.archive.PutKeyframes(ctx, keyframes...)
 	if err != nil && ctx.Err() == nil {
 		s.log.Warn("store keyframes", "error", err)
 	}

@@ -126,7 +126,7 @@ func TestReadsOfOneRun(t *testing.T) {
 	wantSame(t, "the last of standard error", last, []schemas.Event{events[30], events[40]}, err)
 
 	screens := []schemas.Screen{{Seq: 2, At: events[1].At, Cols: 80, Rows: 24, Data: []byte("\xff")}, {Seq: 9, At: events[8].At, Cols: 9, Rows: 9, Data: []byte("b")}}
-	if err := a.PutKeyframes(ctx, "acme", id, screens); err != nil {
+	if err := a.PutKeyframes(ctx, archive.Keyframe{Tenant: "acme", Run: id, Screen: screens[0]}, archive.Keyframe{Tenant: "acme", Run: id, Screen: screens[1]}); err != nil {
 		t.Fatal(err)
 	}
 	for at, want := range map[time.Time]schemas.Screen{{}: screens[1], events[0].At: {}, events[7].At: screens[0], events[8].At: screens[1]} {

@@ -8,11 +8,18 @@ import (
 	"github.com/runwall/runwall/stream/clickhouse"
 )
 
-// PutKeyframes stores screens of a run. One with the Seq of an earlier one takes its place.
-func (a *Archive) PutKeyframes(ctx context.Context, tenant schemas.TenantID, id schemas.RunID, screens []schemas.Screen) error {
+// Keyframe is a screen of a run.
+type Keyframe struct {
+	Tenant schemas.TenantID
+	Run    schemas.RunID
+	schemas.Screen
+}
+
+// PutKeyframes stores screens in one insert. One with the run and Seq of an earlier one takes its place.
+func (a *Archive) PutKeyframes(ctx context.Context, frames ...Keyframe) error {
 	return a.db.Insert(ctx, "keyframes (tenant, run, seq, at, cols, rows, data)", func(add func(...any) error) error {
-		for _, s := range screens {
-			if err := add(string(tenant), string(id), uint64(s.Seq), s.At, uint32(s.Cols), uint32(s.Rows), s.Data); err != nil {
+		for _, s := range frames {
+			if err := add(string(s.Tenant), string(s.Run), uint64(s.Seq), s.At, uint32(s.Cols), uint32(s.Rows), s.Data); err != nil {
 				return err
 			}
 		}
