@@ -27,7 +27,7 @@ func checkTool(def *schemas.ToolDefinition) error {
 	return cmp.Or(
 		checkCommon("tool", def.Name, def.Description, def.Command, def),
 		speccheck.Check(&schemas.RunSpec{Command: def.Command, Limits: schemas.Limits{Timeout: def.Timeout}}),
-		toolbox.Check(*def),
+		speccheck.At("command", toolbox.Check(*def)),
 	)
 }
 

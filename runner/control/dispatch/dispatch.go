@@ -66,6 +66,9 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller schemas.Caller, spec s
 	if err != nil {
 		return none, err
 	}
+	if err := unmask(plan); err != nil {
+		return none, err
+	}
 	id, err := d.cfg.IDs.Next(ctx)
 	if err != nil {
 		return none, err

@@ -178,5 +178,5 @@ func (d *Dispatcher) grantSecrets(ctx context.Context, p *plan) error {
 		}
 	}
 	p.spec.Secrets = slices.Sorted(maps.Keys(p.secrets))
-	return unmask(p)
+	return nil
 }

@@ -1,5 +1,154 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
 
-func definitionCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func definitionCommands() []*cobra.Command {
+	agents := definitionKind[schemas.AgentDefinition, schemas.Agent]{
+		what: "agent", parse: definitions.ParseAgent, definitionOf: func(a schemas.Agent) schemas.AgentDefinition { return a.AgentDefinition },
+		list: (*client.Client).Agents, get: (*client.Client).Agent, save: (*client.Client).SaveAgent, remove: (*client.Client).DeleteAgent,
+		header: []string{"NAME", "SOURCE", "MODEL", "CODE EXECUTION", "DESCRIPTION"}, row: agentRow,
+		example: `  runwall agent show claude > coder.yaml    # then change its name and settings
+  runwall agent save coder.yaml`,
+	}
+	tools := definitionKind[schemas.ToolDefinition, schemas.ToolDefinition]{
+		what: "tool", parse: definitions.ParseTool, definitionOf: func(t schemas.ToolDefinition) schemas.ToolDefinition { return t },
+		list: (*client.Client).Tools, get: (*client.Client).Tool, save: (*client.Client).SaveTool, remove: (*client.Client).DeleteTool,
+		header: []string{"NAME", "COMMAND", "DESCRIPTION"},
+		row: func(t schemas.ToolDefinition) []string {
+			return []string{t.Name, commandText(t.Command), t.Description}
+		},
+		example: `  runwall tool save - <<'END'
+  name: count-lines
+  description: Count the lines of a file.
+  command: [wc, -l, --, "{path}"]
+  args: [{name: path, required: true}]
+  END`,
+	}
+	return []*cobra.Command{agents.commands(), tools.commands()}
+}
+
+func agentRow(a schemas.Agent) []string {
+	source, execution := "ready", "off"
+	if a.Saved {
+		source = "saved"
+	}
+	if a.CodeExecution {
+		execution = "on"
+	}
+	return []string{a.Name, source, a.Model, execution, a.Description}
+}
+
+// definitionKind is a sort of definition, which is saved as a Def and comes back as a Shown.
+type definitionKind[Def, Shown any] struct {
+	what, example string
+	parse         func([]byte) (Def, error)
+	definitionOf  func(Shown) Def
+	list          func(*client.Client, context.Context) ([]Shown, error)
+	get           func(*client.Client, context.Context, string) (Shown, error)
+	save          func(*client.Client, context.Context, Def) (Shown, error)
+	remove        func(*client.Client, context.Context, string) error
+	header        []string
+	// row begins with the name.
+	row func(Shown) []string
+}
+
+func (k definitionKind[Def, Shown]) commands() *cobra.Command {
+	return group(k.what, "Manage saved "+k.what+"s", k.saveCommand(), k.listCommand(), k.showCommand(), &cobra.Command{
+		Use: "rm NAME", Short: "Remove a saved " + k.what, Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return k.remove(c, cmd.Context(), args[0])
+		}),
+	})
+}
+
+func (k definitionKind[Def, Shown]) saveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "save FILE", Short: "Save the " + k.what + " in a YAML file (- for standard input), and print its name",
+		Example: k.example, Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			text, err := readYAML(cmd, args[0], definitions.MaxFileSize)
+			if err != nil {
+				return err
+			}
+			def, err := k.parse(text)
+			if err != nil {
+				return inFile(args[0], err)
+			}
+			saved, err := k.save(c, cmd.Context(), def)
+			if err != nil {
+				return err
+			}
+			return printLine(cmd, k.row(saved)[0])
+		}),
+	}
+}
+
+func (k definitionKind[Def, Shown]) listCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List the " + k.what + "s", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		all, err := k.list(c, cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, all, k.header, k.row)
+	})
+	return cmd
+}
+
+func (k definitionKind[Def, Shown]) showCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show NAME", Short: "Print one " + k.what + " as the YAML that save reads", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		shown, err := k.get(c, cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, shown)
+		}
+		text, err := definitions.YAML(k.definitionOf(shown))
+		if err != nil {
+			return err
+		}
+		_, err = cmd.OutOrStdout().Write(text)
+		return err
+	})
+	return cmd
+}
+
+// readYAML reads a file, or standard input for "-", as UTF-8. It reads a byte past most, for the parser to refuse.
+func readYAML(cmd *cobra.Command, path string, most schemas.ByteSize) ([]byte, error) {
+	in := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), int64(most)+1))
+}
+
+// inFile puts a file's name before an error that names one of its lines.
+func inFile(path string, err error) error {
+	if err == nil || path == "-" || !strings.HasPrefix(err.Error(), "line ") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

@@ -1,5 +1,170 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
-func missionCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/runner/control/missionfile"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func missionCommands() []*cobra.Command {
+	return []*cobra.Command{group("mission", "Run steps that need each other, as one",
+		startMissionCommand(), stopMissionCommand(), listMissionsCommand(), showMissionCommand(), waitMissionCommand())}
+}
+
+func startMissionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "start FILE",
+		Short: "Start the mission in a YAML file (- for standard input), and print its id",
+		Long: `Dispatches each step once those that it needs have completed. A step names a saved agent or tool,
+or gives a command and the flags of "runwall run" as keys. A copy in the file is a folder on this
+machine, relative to the file.
+
+  name: triage
+  copy: .
+  steps:
+    - {name: scan, kind: tool, command: [sh, -c, "grep -rn TODO ."]}
+    - {name: fix, needs: [scan], agent: claude, code-execution: true, retries: 1,
+       prompt: "Fix these: {result:scan}"}`,
+		Example: `  runwall mission wait "$(runwall mission start triage.yaml --copy .)"`,
+		Args:    cobra.ExactArgs(1),
+	}
+	copyDir := cmd.Flags().String("copy", "", "copy the contents of `DIR` to /work, in place of the file's top-level copy")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		request, err := stageMission(cmd, c, args[0], *copyDir)
+		if err != nil {
+			return inFile(args[0], err)
+		}
+		mission, err := c.StartMission(cmd.Context(), request)
+		if err != nil {
+			return inFile(args[0], err)
+		}
+		return printLine(cmd, mission.ID)
+	})
+	return cmd
+}
+
+// stageMission reads a mission file, and sends ahead the folders that it names.
+func stageMission(cmd *cobra.Command, c *client.Client, path, copyDir string) (request schemas.MissionRequest, _ error) {
+	text, err := readYAML(cmd, path, missionfile.MaxSize)
+	if err != nil {
+		return request, err
+	}
+	file, err := missionfile.Parse(text)
+	if err != nil {
+		return request, err
+	}
+	request.File, request.Copies = string(text), map[string]string{}
+	if copyDir != "" {
+		if request.Copy, err = c.StageCopy(cmd.Context(), copyDir); err != nil {
+			return request, err
+		}
+		file.Copy = ""
+	}
+	for _, folder := range file.Folders() {
+		dir := folder
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(filepath.Dir(path), dir)
+		}
+		if request.Copies[folder], err = c.StageCopy(cmd.Context(), dir); err != nil {
+			return request, file.BlameCopy(folder, schemas.Invalidf("%v", err))
+		}
+	}
+	return request, nil
+}
+
+func stopMissionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "stop ID", Short: "Stop every run of a mission, tools too, and return when they have ended", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			mission, err := c.StopMission(cmd.Context(), schemas.MissionID(args[0]))
+			if err == nil {
+				_, err = c.WaitMission(cmd.Context(), mission.ID)
+			}
+			return err
+		}),
+	}
+}
+
+func waitMissionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "wait ID", Short: "Wait for a mission to end; exit with 0 only if every step completed", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			mission, err := c.WaitMission(cmd.Context(), schemas.MissionID(args[0]))
+			if err != nil || mission.Status == schemas.StatusCompleted {
+				return err
+			}
+			for _, step := range mission.Steps {
+				if step.Detail != "" {
+					remark(cmd, "step %s: %s", step.Name, stepText(step))
+				}
+			}
+			return ExitError(1)
+		}),
+	}
+}
+
+func stepText(step schemas.Step) string {
+	if step.Detail == "" {
+		return string(step.Status)
+	} else if strings.HasPrefix(step.Detail, string(step.Status)) {
+		return step.Detail
+	}
+	return string(step.Status) + ": " + step.Detail
+}
+
+func listMissionsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List missions, the most recent first", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		missions, err := c.Missions(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, missions, []string{"ID", "NAME", "STATUS", "STEPS", "COST", "USER", "STARTED"}, func(m schemas.Mission) []string {
+			completed := slices.DeleteFunc(slices.Clone(m.Steps), func(s schemas.Step) bool { return schemas.Status(s.Status) != schemas.StatusCompleted })
+			return []string{
+				schemas.RunID(m.ID).Short(), m.Name, string(m.Status), fmt.Sprintf("%d/%d", len(completed), len(m.Steps)),
+				costText(m.CostUSD), m.User, m.StartedAt.Local().Format(time.DateTime),
+			}
+		})
+	})
+	return cmd
+}
+
+func showMissionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a mission and its steps", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		mission, err := c.Mission(cmd.Context(), schemas.MissionID(args[0]))
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, mission)
+		}
+		err = printTable(cmd.OutOrStdout(), [][]string{
+			{"ID", string(mission.ID)}, {"Name", mission.Name}, {"Status", string(mission.Status)}, {"User", mission.User},
+			{"Started", mission.StartedAt.Local().Format(time.DateTime)}, {"Cost", costText(mission.CostUSD)},
+			{"Link", c.URL() + "/dashboard/missions/" + string(mission.ID)}, {},
+		})
+		if err != nil {
+			return err
+		}
+		return printList(cmd, false, mission.Steps, []string{"STEP", "NEEDS", "RUNS", "STATUS"}, func(step schemas.Step) []string {
+			var runs []string
+			for _, attempt := range step.Attempts {
+				runs = append(runs, attempt.Run.Short())
+			}
+			return []string{step.Name, strings.Join(step.Needs, ", "), strings.Join(runs, ", "), stepText(step)}
+		})
+	})
+	return cmd
+}

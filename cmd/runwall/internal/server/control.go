@@ -5,7 +5,6 @@ package server
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -15,18 +14,17 @@ import (
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/secrets"
 	"github.com/runwall/runwall/runner/control/workdir"
-	"github.com/runwall/runwall/stream/bus"
 	copiesapi "github.com/runwall/runwall/wall/api/copies"
+	definitionsapi "github.com/runwall/runwall/wall/api/definitions"
 	secretsapi "github.com/runwall/runwall/wall/api/secrets"
 	"github.com/runwall/runwall/wall/route"
 )
-
-const sweepCopiesEvery = 10 * time.Minute
 
 // controlPart decides what may run, and when.
 type controlPart struct {
 	allowMount []string
 
+	key         *secrets.Key
 	secrets     *secrets.Store
 	definitions *definitions.Store
 	copies      *copies.Store
@@ -44,11 +42,10 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
-	key, err := secrets.LoadKey(s.dir.Path("secrets.key"))
-	if err != nil {
+	if p.key, err = secrets.LoadKey(s.dir.Path("secrets.key")); err != nil {
 		return err
 	}
-	if p.secrets, err = secrets.Open(ctx, s.bus.bus, key); err != nil {
+	if p.secrets, err = secrets.Open(ctx, s.bus.bus, p.key); err != nil {
 		return err
 	}
 	s.onClose(p.secrets.Close)
@@ -68,28 +65,16 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 
 	p.dispatcher, err = dispatch.Open(ctx, dispatch.Config{
 		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Queue: p.queue,
-		Key: key, Secrets: p.secrets, Definitions: p.definitions, Copies: p.copies, Disk: disk,
+		Key: p.key, Secrets: p.secrets, Definitions: p.definitions, Copies: p.copies, Disk: disk,
 	})
 	if err != nil {
 		return err
 	}
 	s.onClose(p.dispatcher.Close)
 	s.loop("dispatch", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "dispatch", p.dispatcher.Tend) })
-	s.loop("staged copies", func(ctx context.Context) error {
-		return s.bus.leases.Hold(ctx, "copies", func(ctx context.Context) error { return p.sweepCopies(ctx, s) })
-	})
 	return nil
 }
 
-func (p *controlPart) sweepCopies(ctx context.Context, s *server) error {
-	for bus.Pause(ctx, sweepCopiesEvery) == nil {
-		if err := p.copies.Sweep(ctx, time.Now(), p.dispatcher.CopiesInUse); err != nil && ctx.Err() == nil {
-			s.log.Warn("cannot remove old staged copies", "error", err)
-		}
-	}
-	return ctx.Err()
-}
-
 func (p *controlPart) routes(*server) []route.Route {
-	return slices.Concat(secretsapi.Routes(p.secrets), copiesapi.Routes(p.copies))
+	return slices.Concat(secretsapi.Routes(p.secrets), definitionsapi.Routes(p.definitions), copiesapi.Routes(p.copies))
 }

@@ -4,12 +4,45 @@ package server
 
 import (
 	"context"
+	"time"
 
+	"github.com/runwall/runwall/runner/control/missions"
+	"github.com/runwall/runwall/stream/bus"
+	missionsapi "github.com/runwall/runwall/wall/api/missions"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type missionsPart struct{}
+const sweepCopiesEvery = 10 * time.Minute
 
-func (p *missionsPart) open(context.Context, *server) error { return nil }
+// missionsPart carries missions on. As the last part that needs staged copies, it also removes the old ones.
+type missionsPart struct {
+	missions *missions.Missions
+}
 
-func (p *missionsPart) routes(*server) []route.Route { return nil }
+func (p *missionsPart) open(ctx context.Context, s *server) (err error) {
+	p.missions, err = missions.Open(ctx, missions.Config{
+		Bus: s.bus.bus, Record: s.record.record, IDs: s.bus.ids,
+		Key: s.control.key, Dispatcher: s.control.dispatcher, Workdir: s.control.workdir,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(p.missions.Close)
+	s.loop("missions", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "missions", p.missions.Tend) })
+	s.loop("staged copies", func(ctx context.Context) error {
+		return s.bus.leases.Hold(ctx, "copies", func(ctx context.Context) error { return p.sweepCopies(ctx, s) })
+	})
+	return nil
+}
+
+func (p *missionsPart) sweepCopies(ctx context.Context, s *server) error {
+	for bus.Pause(ctx, sweepCopiesEvery) == nil {
+		err := s.control.copies.Sweep(ctx, time.Now(), s.control.dispatcher.CopiesInUse, p.missions.CopiesInUse)
+		if err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot remove old staged copies", "error", err)
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *missionsPart) routes(*server) []route.Route { return missionsapi.Routes(p.missions) }

@@ -1,0 +1,196 @@
+// Package missions starts, follows and stops missions. A mission's whole progress is one value in a
+// table, and a run's id is written there before the run is dispatched; so whichever process tends the
+// mission, before or after a crash, each attempt runs once.
+package missions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/record"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	maxRunning = 1000
+	// maxKept bounds the ended missions of a tenant. The runs of an older one stay in history.
+	maxKept = 2000
+)
+
+// ErrNotFound answers for a mission that never was, and for another tenant's.
+var ErrNotFound = schemas.NotFoundf("mission not found")
+
+// Config is what Missions works with.
+type Config struct {
+	Bus        *bus.Bus
+	Record     *record.Record
+	IDs        *state.IDs
+	Key        *secrets.Key
+	Dispatcher *dispatch.Dispatcher
+	Workdir    *workdir.Store
+}
+
+// Missions holds the missions of every tenant.
+type Missions struct {
+	cfg      Config
+	missions *state.Table[schemas.Mission]
+	plans    *state.Table[storedPlan]
+}
+
+// Open opens the missions. One process of an installation must also run Tend.
+func Open(ctx context.Context, cfg Config) (m *Missions, err error) {
+	m = &Missions{cfg: cfg}
+	if m.missions, err = state.Open[schemas.Mission](ctx, cfg.Bus, "missions"); err != nil {
+		return nil, err
+	}
+	if m.plans, err = state.Open[storedPlan](ctx, cfg.Bus, "missionplans"); err != nil {
+		return nil, errors.Join(err, m.missions.Close())
+	}
+	return m, nil
+}
+
+// Close stops following the missions' changes.
+func (m *Missions) Close() error { return errors.Join(m.missions.Close(), m.plans.Close()) }
+
+// missionKey holds the short id, which no two missions share, so that either length finds one.
+func missionKey(tenant schemas.TenantID, id schemas.MissionID) string {
+	return state.Key(string(tenant), schemas.RunID(id).Short())
+}
+
+// Get returns a mission by its id, or the first characters of that.
+func (m *Missions) Get(ctx context.Context, caller schemas.Caller, id string) (schemas.Mission, error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return schemas.Mission{}, err
+	}
+	mission, _, err := m.missions.Get(ctx, missionKey(caller.Tenant, schemas.MissionID(id)))
+	if errors.Is(err, state.ErrNotFound) || err == nil && !strings.HasPrefix(string(mission.ID), id) {
+		return schemas.Mission{}, ErrNotFound
+	} else if err != nil {
+		return schemas.Mission{}, err
+	}
+	return mission, m.refresh(ctx, &mission)
+}
+
+// List returns a page of missions, the most recently started first. page is "" or the Next of the page before.
+func (m *Missions) List(ctx context.Context, caller schemas.Caller, page string, limit int) (list schemas.MissionPage, _ error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return list, err
+	}
+	all, err := m.newestFirst(ctx, caller.Tenant)
+	if err != nil {
+		return list, err
+	}
+	if page != "" {
+		last := slices.IndexFunc(all, func(mission schemas.Mission) bool { return string(mission.ID) == page })
+		if last < 0 {
+			return list, schemas.Invalidf("page %.40q is not the next of an earlier page", page)
+		}
+		all = all[last+1:]
+	}
+	if list.Missions = all; len(all) > limit {
+		list.Missions, list.Next = all[:limit], string(all[limit-1].ID)
+	}
+	for i := range list.Missions {
+		if err := m.refresh(ctx, &list.Missions[i]); err != nil {
+			return list, err
+		}
+	}
+	return list, nil
+}
+
+func (m *Missions) newestFirst(ctx context.Context, tenant schemas.TenantID) ([]schemas.Mission, error) {
+	all, err := m.missions.List(ctx, state.Key(tenant))
+	slices.SortFunc(all, func(a, b schemas.Mission) int {
+		return cmp.Or(b.StartedAt.Compare(a.StartedAt), cmp.Compare(a.ID, b.ID))
+	})
+	return all, err
+}
+
+// refresh adds what is not stored, since it changes all the time: how the runs in flight stand.
+func (m *Missions) refresh(ctx context.Context, mission *schemas.Mission) error {
+	var queued, running schemas.RunID
+	for i := range mission.Steps {
+		step := &mission.Steps[i]
+		attempt := inFlight(step)
+		if attempt == nil {
+			continue
+		}
+		run, err := m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))
+		if isGone(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		switch *attempt = attemptOf(&run); run.Status {
+		case schemas.StatusQueued:
+			queued = cmp.Or(queued, run.ID)
+		case schemas.StatusRunning:
+			running, step.Status = cmp.Or(running, run.ID), schemas.StepStatus(run.Status)
+		default: // Whether the step has ended, or is retried, is for Tend to say.
+			step.Status = schemas.StepStatus(schemas.StatusRunning)
+		}
+	}
+	mission.LiveRun, mission.CostUSD = cmp.Or(running, queued), totalCost(mission)
+	return nil
+}
+
+func isGone(err error) bool {
+	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
+}
+
+// Stop ends every run of a mission, and starts no more. It returns the mission as it is now.
+func (m *Missions) Stop(ctx context.Context, caller schemas.Caller, id string) (none schemas.Mission, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	mission, err := m.Get(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	mission, err = m.missions.Update(ctx, missionKey(caller.Tenant, mission.ID), func(mission *schemas.Mission) error {
+		if mission.Status.Ended() || mission.StoppedBy != "" {
+			return state.ErrUnchanged
+		}
+		mission.StoppedBy = cmp.Or(caller.User, "a token")
+		return nil
+	})
+	if err != nil {
+		return none, err
+	}
+	if !mission.Status.Ended() {
+		if err := m.stopRuns(ctx, &mission); err != nil {
+			return none, err
+		}
+	}
+	return mission, m.refresh(ctx, &mission)
+}
+
+// stopRuns ends the queued runs first, or they would start in the room that the others leave.
+func (m *Missions) stopRuns(ctx context.Context, mission *schemas.Mission) error {
+	live, err := m.cfg.Record.Live(ctx, schemas.System(mission.Tenant))
+	if err != nil {
+		return err
+	}
+	for _, status := range []schemas.Status{schemas.StatusQueued, schemas.StatusRunning} {
+		for _, run := range live {
+			if run.Mission == mission.ID && run.Status == status {
+				if _, err := m.cfg.Dispatcher.End(ctx, run.Tenant, run.ID, dispatch.StoppedBy(mission.StoppedBy)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,124 @@
+package missions
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/missionfile"
+	"github.com/runwall/runwall/schemas"
+)
+
+const maxDetail = 1024
+
+// A step in flight is stored as queued, whether or not its run has started.
+const (
+	stepInFlight  = schemas.StepStatus(schemas.StatusQueued)
+	stepCompleted = schemas.StepStatus(schemas.StatusCompleted)
+	stepFailed    = schemas.StepStatus(schemas.StatusFailed)
+	stepStopped   = schemas.StepStatus(schemas.StatusStopped)
+)
+
+func inFlight(step *schemas.Step) *schemas.Attempt {
+	if step.Status != stepInFlight {
+		return nil
+	}
+	return lastAttempt(step)
+}
+
+func lastAttempt(step *schemas.Step) *schemas.Attempt { return &step.Attempts[len(step.Attempts)-1] }
+
+func attemptOf(run *schemas.Run) schemas.Attempt {
+	return schemas.Attempt{
+		Run: run.ID, Status: run.Status, CostUSD: run.CostUSD,
+		DispatchedAt: new(run.DispatchedAt), StartedAt: run.StartedAt, EndedAt: run.EndedAt,
+	}
+}
+
+func endStep(step *schemas.Step, status schemas.StepStatus, detail string) {
+	step.Status, step.Detail = status, strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "")
+}
+
+// settle takes in the end of a step's run. A run that someone stopped is not tried again.
+func settle(step *schemas.Step, run *schemas.Run, retries int) {
+	switch {
+	case run.Status == schemas.StatusCompleted:
+		endStep(step, stepCompleted, "")
+	case run.Status == schemas.StatusFailed && len(step.Attempts) <= retries:
+		endStep(step, schemas.StepWaiting, run.Ending().String())
+	default:
+		endStep(step, schemas.StepStatus(run.Status), run.Ending().String())
+	}
+}
+
+// skipBlocked ends each waiting step that can never run.
+func skipBlocked(mission *schemas.Mission, file *missionfile.File) {
+	for i := range mission.Steps {
+		step := &mission.Steps[i]
+		if step.Status != schemas.StepWaiting {
+			continue
+		}
+		if mission.StoppedBy != "" {
+			status := schemas.StepSkipped
+			if len(step.Attempts) > 0 {
+				status = stepStopped
+			}
+			endStep(step, status, "the mission was stopped")
+			continue
+		}
+		for _, earlier := range file.Before(i) {
+			if need := &mission.Steps[earlier]; need.Status == stepFailed || need.Status == stepStopped {
+				endStep(step, schemas.StepSkipped, "it needs "+need.Name+", which "+strings.Replace(string(need.Status), "stopped", "was stopped", 1))
+				break
+			}
+		}
+	}
+}
+
+// dueAt returns when step i may be dispatched, if it waits for nothing else.
+func dueAt(mission *schemas.Mission, file *missionfile.File, i int) (at time.Time, ok bool) {
+	step := &mission.Steps[i]
+	if step.Status != schemas.StepWaiting || slices.ContainsFunc(step.Needs, func(need string) bool {
+		return mission.Steps[file.Index(need)].Status != stepCompleted
+	}) {
+		return at, false
+	}
+	if len(step.Attempts) > 0 {
+		at = lastAttempt(step).EndedAt.Add(time.Duration(file.Steps[i].RetryDelay))
+	}
+	return at, true
+}
+
+// conclude ends a mission whose steps have all ended.
+func conclude(mission *schemas.Mission) {
+	has := func(match func(schemas.StepStatus) bool) bool {
+		return slices.ContainsFunc(mission.Steps, func(step schemas.Step) bool { return match(step.Status) })
+	}
+	switch {
+	case has(func(s schemas.StepStatus) bool { return !s.Ended() }):
+		return
+	case !has(func(s schemas.StepStatus) bool { return s != stepCompleted }):
+		mission.Status = schemas.StatusCompleted
+	case mission.StoppedBy == "" && has(func(s schemas.StepStatus) bool { return s == stepFailed }):
+		mission.Status = schemas.StatusFailed
+	default:
+		mission.Status = schemas.StatusStopped
+	}
+	mission.EndedAt = new(now())
+}
+
+// totalCost leaves out tools: their output is never read as an agent's, so they have no cost.
+func totalCost(mission *schemas.Mission) (total *float64) {
+	for _, step := range mission.Steps {
+		for _, attempt := range step.Attempts {
+			if attempt.CostUSD == nil {
+				continue
+			}
+			if total == nil {
+				total = new(0.0)
+			}
+			*total += *attempt.CostUSD
+		}
+	}
+	return total
+}

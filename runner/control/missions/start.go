@@ -1,0 +1,140 @@
+package missions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json/v2"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/missionfile"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// maxPlanSize keeps a plan, once encrypted and encoded, within one message of the bus.
+const maxPlanSize = 512 * schemas.KiB
+
+// plan is what a mission is to do. Its file names staged copies by their ids.
+type plan struct {
+	Caller schemas.Caller    `json:"caller"`
+	File   *missionfile.File `json:"file"`
+}
+
+// storedPlan is encrypted, since a step's command may hold a key. It is kept until the mission ends.
+type storedPlan struct {
+	At     time.Time `json:"at"`
+	Copies []string  `json:"copies,omitempty"`
+	Sealed []byte    `json:"sealed"`
+}
+
+// Start checks a mission file, each step as dispatch will, and starts the mission. A file that is
+// refused starts nothing.
+func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request schemas.MissionRequest) (none schemas.Mission, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	file, err := missionfile.Parse([]byte(request.File))
+	if err != nil {
+		return none, err
+	}
+	complete(file, request)
+	for i, step := range file.Steps {
+		if err := m.cfg.Dispatcher.Check(ctx, caller, step.RunSpec); err != nil {
+			return none, file.Blame(i, err)
+		}
+	}
+	running, err := m.plans.List(ctx, state.Key(caller.Tenant))
+	if err != nil {
+		return none, err
+	}
+	if len(running) >= maxRunning {
+		return none, schemas.Limitedf("a tenant may have %d missions running: wait for one to end, or stop one", maxRunning)
+	}
+	id, err := m.cfg.IDs.Next(ctx)
+	if err != nil {
+		return none, err
+	}
+	masked, err := m.cfg.Dispatcher.Masked(ctx, caller.Tenant)
+	if err != nil {
+		return none, err
+	}
+
+	mission := schemas.Mission{
+		ID: schemas.MissionID(id), Tenant: caller.Tenant, Name: redact.New(masked).String(file.Name), User: caller.User,
+		Status: schemas.StatusRunning, StartedAt: now(),
+	}
+	for _, step := range file.Steps {
+		mission.Steps = append(mission.Steps, schemas.Step{Name: step.Name, Needs: step.Needs, Status: schemas.StepWaiting})
+	}
+	key := missionKey(caller.Tenant, mission.ID)
+	if err := m.writePlan(ctx, key, plan{caller, file}); err != nil {
+		return none, err
+	}
+	if err := m.missions.Create(ctx, key, mission); err != nil {
+		return none, err
+	}
+	// So that the first steps are runs by the time the caller hears of the mission. Tend does it otherwise.
+	if _, err := m.tend(context.WithoutCancel(ctx), key); err != nil {
+		m.cfg.Bus.Logger.Warn("a mission will start late", "mission", id, "error", err)
+	}
+	return m.Get(ctx, caller, id)
+}
+
+// complete gives each step the mission's labels and its copy: its own, else the mission's, else that of
+// the last step before it that has one.
+func complete(file *missionfile.File, request schemas.MissionRequest) {
+	staged := func(folder string) string { return cmp.Or(request.Copies[folder], folder) }
+	file.Copy = cmp.Or(request.Copy, staged(file.Copy))
+	own := make([]string, len(file.Steps))
+	for i, step := range file.Steps {
+		own[i] = cmp.Or(staged(step.Copy), file.Copy)
+	}
+	for i := range file.Steps {
+		step := &file.Steps[i]
+		step.Copy, step.Labels = own[i], definitions.Overlay(file.Labels, step.Labels)
+		for _, earlier := range slices.Backward(file.Before(i)) {
+			step.Copy = cmp.Or(step.Copy, own[earlier])
+		}
+		if len(step.Needs) > 0 {
+			step.Env = definitions.Overlay(map[string]string{"RUNWALL_RESULTS": workdir.ResultsPath}, step.Env)
+		}
+	}
+}
+
+func (m *Missions) writePlan(ctx context.Context, key string, p plan) error {
+	plain, err := json.Marshal(p)
+	if err != nil {
+		return schemas.Invalidf("the mission cannot be stored: %v", err)
+	}
+	if len(plain) > int(maxPlanSize) {
+		return schemas.TooLargef("the mission's steps are larger than %s in all", maxPlanSize)
+	}
+	return m.plans.Create(ctx, key, storedPlan{At: now(), Copies: p.File.Folders(), Sealed: m.cfg.Key.Seal(key, plain)})
+}
+
+func (m *Missions) readPlan(ctx context.Context, key string) (p plan, _ error) {
+	stored, _, err := m.plans.Get(ctx, key)
+	if err != nil {
+		return p, fmt.Errorf("read the plan of mission %s: %w", key, err)
+	}
+	plain, err := m.cfg.Key.Open(key, stored.Sealed)
+	if err != nil {
+		return p, schemas.Conflictf("the mission's plan cannot be read: %v", err)
+	}
+	err = json.Unmarshal(plain, &p)
+	return p, err
+}
+
+// CopiesInUse returns the staged copies of a tenant's running missions.
+func (m *Missions) CopiesInUse(ctx context.Context, tenant schemas.TenantID) (ids []string, _ error) {
+	plans, err := m.plans.List(ctx, state.Key(tenant))
+	for _, p := range plans {
+		ids = append(ids, p.Copies...)
+	}
+	return ids, err
+}
