@@ -22,15 +22,14 @@ const (
 
 // The frames that open the other streams, and their answers.
 const (
-	KindProxy     Kind = 'P' // guest: no payload; then the bytes of one connection to the proxy
-	KindDial      Kind = 'D' // either: a port's number; then the bytes of one connection to it
-	KindPorts     Kind = 'N' // runner: no payload; the guest answers with Ports
-	KindTools     Kind = 'T' // guest: no payload; then KindList or KindCall, from the command
-	KindList      Kind = 'l' // command: no payload; the runner answers with []schemas.ToolInfo
-	KindCall      Kind = 'c' // command: Call
-	KindAccepted  Kind = 'a' // runner: the id of the tool's run
-	KindResult    Kind = 'r' // runner: Result, after all output
-	KindRelayData Kind = 'b' // either: bytes of a relayed connection; none means that this side has no more
+	KindProxy    Kind = 'P' // guest: no payload; then the bytes of one connection to the proxy
+	KindDial     Kind = 'D' // either: a port's number; then the bytes of one connection to it
+	KindPorts    Kind = 'N' // runner: no payload; the guest answers with Ports
+	KindTools    Kind = 'T' // guest: no payload; then KindList or KindCall, from the command
+	KindList     Kind = 'l' // command: no payload; the runner answers with []schemas.ToolInfo
+	KindCall     Kind = 'c' // command: Call
+	KindAccepted Kind = 'a' // runner: the id of the tool's run
+	KindResult   Kind = 'r' // runner: Result, after all output
 )
 
 // Where things lie in a sandbox.
@@ -46,8 +45,6 @@ const (
 	HomeDir    = "/home/agent"
 	// ToolSocket is where the guest takes the command's tool calls: an abstract name, so it needs no file.
 	ToolSocket = "@runwall-tools"
-	// ProxyAddress is where the guest takes connections for the runner's proxy.
-	ProxyAddress = "127.0.0.1:61080"
 	// UserID is the command's user and group.
 	UserID = 1000
 )
@@ -74,12 +71,11 @@ type Launch struct {
 	Processes int              `json:"processes,omitzero"`
 	Timeout   schemas.Duration `json:"timeout,omitzero"`
 	// Hold is how many bytes of each stream the guest keeps unacknowledged before it slows the command.
-	Hold  int64 `json:"hold"`
-	Proxy bool  `json:"proxy,omitzero"`
+	Hold int64 `json:"hold"`
+	// Allow is a fenced run's allow-list. The guest needs it only to know where to listen: the runner enforces it.
+	Allow []string `json:"allow,omitzero"`
 	// Forward is the first list of ports to relay to other tools.
 	Forward Ports `json:"forward,omitzero"`
-	// Rootless says that the runner has only one user id to give, which the sandbox sees as root's.
-	Rootless bool `json:"rootless,omitzero"`
 }
 
 // Terminal is the size of a command's terminal.

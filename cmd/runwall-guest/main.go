@@ -1,0 +1,58 @@
+//go:build linux
+
+// Command runwall-guest is the first process of every sandbox, and what its command uses to call tools.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/runwall/runwall/runner/sandbox/guest"
+)
+
+const usage = `Usage:
+  runwall-guest tool [--name NAME] [--background] -- COMMAND [ARG…]
+        runs COMMAND in a sandbox of its own, on the same /work, and exits with its status
+  runwall-guest tool [--name NAME] [--background] --saved TOOL [--args JSON]
+        the same for a saved or built-in tool
+  runwall-guest tool --list
+        prints the tools that this run may call, as JSON
+  runwall-guest mcp
+        offers those tools as an MCP server, on standard input and output
+
+With --background the tool's id is printed, and it goes on until its caller ends.
+A call that is refused exits with 125 and says why.
+`
+
+const exitUsage = 2
+
+func main() { os.Exit(run(context.Background(), os.Args[1:])) }
+
+func run(ctx context.Context, args []string) int {
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, usage)
+		return exitUsage
+	}
+	switch name, args := args[0], args[1:]; name {
+	case "init":
+		return complain(1, guest.Run(ctx, slices.Contains(args, "--rootless=true")))
+	case "tool":
+		return tool(ctx, args)
+	case "help", "-h", "--help":
+		fmt.Print(usage)
+		return 0
+	default:
+		return complain(exitUsage, fmt.Errorf("unknown command %q\n%s", name, usage))
+	}
+}
+
+// complain returns status, or 0 if there is no error.
+func complain(status int, err error) int {
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "runwall-guest:", err)
+	return status
+}

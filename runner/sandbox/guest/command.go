@@ -1,0 +1,193 @@
+//go:build linux
+
+package guest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"golang.org/x/sys/unix"
+
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+)
+
+const (
+	// lingerGrace is how long the command's children may go on writing after it has exited:
+	// enough for a `tee` to pass on its last lines.
+	lingerGrace = 500 * time.Millisecond
+	killPause   = 20 * time.Millisecond
+)
+
+// execute runs the command, and returns when all its processes are gone and all their output is held.
+func (g *guest) execute(ctx context.Context, launch *wire.Launch) wire.Exit {
+	pid, stdio, err := g.start(ctx, launch)
+	if err != nil {
+		return wire.Exit{Error: strings.ToValidUTF8(err.Error(), "?")}
+	}
+	var group conc.WaitGroup
+	defer group.Wait()
+	exited, reaped, drained := make(chan unix.WaitStatus, 1), make(chan struct{}), make(chan struct{})
+	group.Go(func() {
+		defer close(reaped)
+		reap(pid, exited)
+	})
+	group.Go(func() {
+		defer close(drained)
+		stdio.pump(g.output, launch.Hold)
+	})
+
+	exit := g.await(exited, time.Duration(launch.Timeout))
+	if !exit.Stopped && !exit.TimedOut {
+		select {
+		case <-reaped:
+		case <-drained:
+		case <-time.After(lingerGrace):
+		}
+	}
+	for gone := false; !gone; {
+		signalAll(unix.SIGKILL)
+		select {
+		case <-reaped:
+			gone = true
+		case <-time.After(killPause):
+		}
+	}
+	stdio.finish()
+	return exit
+}
+
+// await waits for the command's status, and brings it about on an order to stop or at the timeout.
+func (g *guest) await(exited <-chan unix.WaitStatus, timeout time.Duration) (exit wire.Exit) {
+	var expired, graceOver <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	for stopped := g.stopped; ; {
+		select {
+		case status := <-exited:
+			if status.Signaled() {
+				exit.Signal = int(status.Signal())
+			} else {
+				exit.Code = status.ExitStatus()
+			}
+			return exit
+		case <-graceOver:
+			signalAll(unix.SIGKILL)
+			continue
+		case <-stopped:
+			exit.Stopped = true
+		case <-expired:
+			exit.TimedOut = true
+		}
+		signalAll(unix.SIGTERM)
+		stopped, expired, graceOver = nil, nil, time.After(wire.StopGrace)
+	}
+}
+
+// signalAll reaches every process of the sandbox but this one. It fails only if there is none.
+func signalAll(signal unix.Signal) { _ = unix.Kill(-1, signal) }
+
+// reap collects the command and every orphan, until no process is left.
+func reap(command int, exited chan<- unix.WaitStatus) {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WALL, nil)
+		if errors.Is(err, unix.ECHILD) {
+			return
+		}
+		if pid == command {
+			exited <- status
+			command = 0 // its number may be used again
+		}
+	}
+}
+
+func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, error) {
+	if g.broken != nil {
+		return 0, nil, g.broken
+	}
+	if err := g.mountAll(launch.Mounts); err != nil {
+		return 0, nil, err
+	}
+	proxyEnv, err := g.relayProxy(ctx, launch.Allow)
+	if err != nil {
+		return 0, nil, err
+	}
+	env := lastWins(slices.Concat(proxyEnv, launch.Env))
+	program, err := lookPath(launch.Command, env)
+	if err != nil {
+		return 0, nil, err
+	}
+	if n := uint64(launch.Processes); n > 0 {
+		// This process is exempt, so a fork bomb cannot starve it of threads.
+		if err := unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: n, Max: n}); err != nil {
+			return 0, nil, fmt.Errorf("limit processes: %w", err)
+		}
+	}
+	stdio, err := openStdio(launch, g.rootless)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer stdio.closeChildEnds()
+	attr := &syscall.SysProcAttr{
+		Setsid: true, Setctty: launch.Terminal != nil, Ctty: 1,
+		Credential: &syscall.Credential{Uid: wire.UserID, Gid: wire.UserID},
+	}
+	if g.rootless {
+		onlyUser := []syscall.SysProcIDMap{{ContainerID: wire.UserID, HostID: 0, Size: 1}}
+		attr.Cloneflags, attr.UidMappings, attr.GidMappings = unix.CLONE_NEWUSER, onlyUser, onlyUser
+	}
+	pid, err := syscall.ForkExec(program, launch.Command, &syscall.ProcAttr{Dir: wire.WorkDir, Env: env, Files: stdio.childFiles(), Sys: attr})
+	switch {
+	case errors.Is(err, unix.ENOENT):
+		return 0, nil, fmt.Errorf("cannot run %s: the interpreter or loader that it names is not in the image", program)
+	case err != nil:
+		return 0, nil, fmt.Errorf("cannot run %s: %w", program, err)
+	}
+	return pid, stdio, nil
+}
+
+// lastWins drops each variable that is set again later.
+func lastWins(env []string) (kept []string) {
+	seen := map[string]bool{}
+	for _, entry := range slices.Backward(env) {
+		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
+			seen[name], kept = true, append(kept, entry)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// lookPath finds a command's program by the PATH that the command will have.
+func lookPath(command, env []string) (string, error) {
+	if len(command) == 0 {
+		return "", errors.New("the command is empty")
+	}
+	name := command[0]
+	if strings.Contains(name, "/") {
+		if _, err := os.Stat(name); err != nil {
+			return "", fmt.Errorf("command not found: %s", name)
+		}
+		return name, nil
+	}
+	var path string
+	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
+		path = strings.TrimPrefix(env[i], "PATH=")
+	}
+	for _, dir := range filepath.SplitList(path) {
+		program := filepath.Join(dir, name)
+		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return program, nil
+		}
+	}
+	return "", fmt.Errorf("command not found: %s (PATH is %s)", name, path)
+}

@@ -1,0 +1,121 @@
+//go:build linux
+
+package guest
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/yamux"
+	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+)
+
+var loopbacks = []string{"127.0.0.1", "::1"}
+
+// ports joins the loopback interfaces of an agent's tools, each of which has a network of its own.
+type ports struct {
+	link  *link
+	group *conc.WaitGroup
+	// forwarded is used only by the goroutine that reads the runner's orders.
+	forwarded map[uint16][]net.Listener
+}
+
+func newPorts(link *link, group *conc.WaitGroup) *ports {
+	return &ports{link: link, group: group, forwarded: map[uint16][]net.Listener{}}
+}
+
+// forward listens on the given ports, and on no others, on behalf of the tools in the background.
+// A port that the command holds stays the command's.
+func (p *ports) forward(ctx context.Context, list wire.Ports) {
+	for port, listeners := range p.forwarded {
+		if !slices.Contains(list, port) {
+			for _, listener := range listeners {
+				listener.Close()
+			}
+			delete(p.forwarded, port)
+		}
+	}
+	for _, port := range list {
+		if p.forwarded[port] != nil {
+			continue
+		}
+		for _, host := range loopbacks {
+			if listener, err := net.Listen("tcp", address(host, port)); err == nil {
+				p.forwarded[port] = append(p.forwarded[port], listener)
+				p.group.Go(func() { p.link.relay(ctx, listener, wire.KindDial, port) })
+			}
+		}
+	}
+}
+
+// answer serves the streams that a runner opens: it lists the command's ports, and connects to them.
+func (p *ports) answer(session *yamux.Session) {
+	for {
+		stream, err := session.Accept()
+		if err != nil {
+			return
+		}
+		p.group.Go(func() {
+			defer stream.Close()
+			conn := wire.NewConn(stream)
+			var port uint16
+			switch frame, err := conn.Receive(); {
+			case err != nil:
+			case frame.Kind == wire.KindPorts:
+				_ = conn.Send(wire.KindPorts, commandPorts()) // the runner asks again
+			case frame.Kind == wire.KindDial && frame.Decode(&port) == nil:
+				connect(stream, port)
+			}
+		})
+	}
+}
+
+func connect(stream net.Conn, port uint16) {
+	for _, host := range loopbacks {
+		if conn, err := net.Dial("tcp", address(host, port)); err == nil {
+			wire.Splice(stream, conn)
+			return
+		}
+	}
+}
+
+func address(host string, port uint16) string { return net.JoinHostPort(host, strconv.Itoa(int(port))) }
+
+// commandPorts lists the ports that anyone but the guest listens on.
+func commandPorts() wire.Ports {
+	tcp4, _ := os.ReadFile("/proc/net/tcp") // a table that is missing has no ports
+	tcp6, _ := os.ReadFile("/proc/net/tcp6")
+	files, _ := filepath.Glob("/proc/self/fd/*")
+	own := map[string]bool{}
+	for _, file := range files {
+		if target, err := os.Readlink(file); err == nil {
+			own[target] = true
+		}
+	}
+	return listening(string(tcp4)+string(tcp6), own)
+}
+
+// listening reads a table in the form of /proc/net/tcp, less the sockets in own.
+func listening(table string, own map[string]bool) (list wire.Ports) {
+	const localField, stateField, inodeField, stateListen = 1, 3, 9, "0A"
+	for line := range strings.Lines(table) {
+		fields := strings.Fields(line)
+		if len(fields) <= inodeField || fields[stateField] != stateListen || own["socket:["+fields[inodeField]+"]"] {
+			continue
+		}
+		_, hex, _ := strings.Cut(fields[localField], ":")
+		if port, err := strconv.ParseUint(hex, 16, 16); err == nil {
+			list = append(list, uint16(port))
+		}
+	}
+	slices.Sort(list)
+	list = slices.Compact(list)
+	return list[:min(len(list), wire.MaxPorts)]
+}

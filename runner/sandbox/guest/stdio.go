@@ -1,0 +1,159 @@
+//go:build linux
+
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"golang.org/x/sys/unix"
+
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+)
+
+const (
+	pipeSize = 1 << 20
+	// A read of floodRead bytes or more is taken for part of a flood. If it did not fill the buffer,
+	// the next waits for floodPause: system calls are dear here, so few and large ones are faster.
+	floodRead  = 4 << 10
+	floodPause = time.Millisecond
+	// endOfFile is Ctrl-D, a terminal's way to say that its input is empty.
+	endOfFile    = "\x04"
+	terminalName = "terminal"
+)
+
+// stdio is a command's standard files, and the guest's ends of them.
+type stdio struct {
+	child [3]*os.File
+	// outputs are in the order of wire.Streams. A terminal has one.
+	outputs []*os.File
+	// input takes stdin and is then closed. It is nil where there is nothing to write.
+	input *os.File
+	stdin []byte
+}
+
+// openStdio closes nothing when it fails, for its sandbox is then about to go.
+func openStdio(launch *wire.Launch, rootless bool) (*stdio, error) {
+	s := &stdio{stdin: launch.Stdin}
+	var err error
+	if launch.Terminal != nil {
+		err = s.openTerminal(*launch.Terminal)
+	} else {
+		err = s.openPipes()
+	}
+	for _, file := range s.child {
+		// Opening /dev/stdout is checked against the owner of the pipe.
+		if err == nil && !rootless && file.Name() != os.DevNull {
+			err = file.Chown(wire.UserID, wire.UserID)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the command's standard files: %w", err)
+	}
+	return s, nil
+}
+
+func (s *stdio) openPipes() (err error) {
+	if len(s.stdin) > 0 {
+		s.child[0], s.input, err = os.Pipe()
+	} else {
+		s.child[0], err = os.Open(os.DevNull)
+	}
+	s.outputs = make([]*os.File, len(wire.Streams))
+	for i := 0; i < len(s.outputs) && err == nil; i++ {
+		if s.outputs[i], s.child[1+i], err = os.Pipe(); err == nil {
+			_, err = unix.FcntlInt(s.child[1+i].Fd(), unix.F_SETPIPE_SZ, pipeSize)
+		}
+	}
+	return err
+}
+
+// openTerminal keeps the master non-blocking, which finish relies on, and creack/pty does not.
+func (s *stdio) openTerminal(size wire.Terminal) error {
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	master := os.NewFile(uintptr(fd), terminalName)
+	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
+	if err = errors.Join(err,
+		unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0),
+		unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)}),
+	); err != nil {
+		return err
+	}
+	terminal, err := os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0)
+	if err != nil {
+		return err
+	}
+	s.child, s.outputs = [3]*os.File{terminal, terminal, terminal}, []*os.File{master}
+	_, err = master.WriteString(endOfFile)
+	return err
+}
+
+func (s *stdio) childFiles() []uintptr {
+	return []uintptr{s.child[0].Fd(), s.child[1].Fd(), s.child[2].Fd()}
+}
+
+func (s *stdio) closeChildEnds() {
+	for _, file := range s.child {
+		file.Close()
+	}
+}
+
+// pump feeds the command's input, and moves its output to the outbox until there is no more.
+func (s *stdio) pump(to *outbox, hold int64) {
+	var group conc.WaitGroup
+	defer group.Wait()
+	if s.input != nil {
+		group.Go(func() {
+			defer s.input.Close()
+			_, _ = s.input.Write(s.stdin) // the command need not read it all
+		})
+	}
+	for stream, file := range s.outputs {
+		group.Go(func() { drain(file, func(data []byte) { to.add(stream, data, hold) }) })
+	}
+}
+
+// finish tells pump that no process is left: it takes what is there, and waits for no end of file.
+func (s *stdio) finish() {
+	if s.input != nil {
+		s.input.Close()
+	}
+	for _, file := range s.outputs {
+		_ = file.SetReadDeadline(time.Now())
+	}
+}
+
+func drain(file *os.File, take func([]byte)) {
+	buffer := make([]byte, wire.MaxOutput)
+	for {
+		n, err := file.Read(buffer)
+		if err != nil {
+			break
+		}
+		take(buffer[:n])
+		if floodRead <= n && n < len(buffer)/2 && file.Name() != terminalName {
+			time.Sleep(floodPause)
+		}
+	}
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) {
+		for {
+			n, err := unix.Read(int(fd), buffer)
+			if n > 0 {
+				take(buffer[:n])
+			} else if !errors.Is(err, unix.EINTR) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,130 @@
+//go:build linux
+
+package gvisor
+
+import (
+	"crypto/sha256"
+	"encoding/json" // the OCI types are written for the first version's omitempty
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/opencontainers/runtime-spec/specs-go"
+
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// sharedDir is the folder of a bundle that its sandbox sees, read-only, as wire.RunDir.
+	sharedDir = "shared"
+	openFiles = 1 << 16
+	cpuPeriod = 100_000 // microseconds
+	minQuota  = 1_000
+)
+
+// guestCapabilities hold inside the sandbox only, and the command loses them all with its change of user.
+var guestCapabilities = []string{
+	"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_NET_BIND_SERVICE",
+	"CAP_SETFCAP", "CAP_SETGID", "CAP_SETUID", "CAP_SYS_ADMIN", "CAP_SYS_RESOURCE",
+}
+
+// Spec is what has to be fixed when a sandbox starts. The command and its environment come later, over the socket.
+type Spec struct {
+	// Root is the image's folder. It is never written.
+	Root  string
+	Binds []Bind
+	// Limits are enforced from outside, but for Processes and Timeout, which are the guest's job.
+	Limits schemas.Limits
+}
+
+// Bind shows a file or folder of the host in the sandbox. Its mount point must be in the image, or under wire.RunDir.
+type Bind struct {
+	Source, Destination string
+	Writable            bool
+	// Steady lets gVisor cache what it has seen there, and miss changes that are made meanwhile.
+	Steady bool
+}
+
+func (r *Runtime) writeBundle(s *Sandbox, spec *Spec) error {
+	binds := append([]Bind{
+		{Source: s.Path(sharedDir), Destination: wire.RunDir},
+		{Source: Guest(r.libexec), Destination: wire.GuestPath, Steady: true},
+	}, spec.Binds...)
+	if err := os.MkdirAll(s.controlDir(), 0o755); err != nil {
+		return err
+	}
+	mounts := []specs.Mount{
+		{Destination: "/proc", Type: "proc"},
+		{Destination: "/dev/shm", Type: "tmpfs", Options: []string{"mode=1777", fmt.Sprintf("size=%d", int64(spec.Limits.Memory/2))}},
+	}
+	annotations := map[string]string{}
+	for _, bind := range binds {
+		if inner, ok := strings.CutPrefix(bind.Destination, wire.RunDir+"/"); ok {
+			if err := makeMountPoint(s.Path(sharedDir, inner), bind.Source); err != nil {
+				return err
+			}
+		}
+		// Caching is the default, by runsc's flag, and this is the exception. The opposite hint would make
+		// runsc put an overlay's file into the source.
+		if !bind.Steady {
+			hint := fmt.Sprintf("dev.gvisor.spec.mount.%x.", sha256.Sum256([]byte(bind.Source)))
+			annotations[hint+"source"], annotations[hint+"type"], annotations[hint+"share"] = bind.Source, "bind", "shared"
+		}
+		access := "ro"
+		if bind.Writable {
+			access = "rw"
+		}
+		mounts = append(mounts, specs.Mount{Source: bind.Source, Destination: bind.Destination, Type: "bind", Options: []string{"rbind", "nosuid", access}})
+	}
+	config, err := json.Marshal(specs.Spec{
+		Version:     specs.Version,
+		Hostname:    "sandbox",
+		Root:        &specs.Root{Path: spec.Root},
+		Mounts:      mounts,
+		Annotations: annotations,
+		Process: &specs.Process{
+			Args:            []string{wire.GuestPath, "init", "--rootless=" + strconv.FormatBool(Rootless())},
+			Env:             []string{"GOMAXPROCS=1"},
+			Cwd:             wire.WorkDir,
+			NoNewPrivileges: true,
+			Capabilities:    &specs.LinuxCapabilities{Bounding: guestCapabilities, Effective: guestCapabilities, Permitted: guestCapabilities},
+			Rlimits:         []specs.POSIXRlimit{{Type: "RLIMIT_NOFILE", Soft: openFiles, Hard: openFiles}},
+		},
+		Linux: &specs.Linux{CgroupsPath: "/" + s.name, Resources: r.resources(spec.Limits)},
+	})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(s.Path("config.json"), config, 0o600)
+}
+
+func makeMountPoint(path, source string) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return os.MkdirAll(path, 0o755)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, nil, 0o644)
+}
+
+func (r *Runtime) resources(limits schemas.Limits) *specs.LinuxResources {
+	memory := &specs.LinuxMemory{Limit: new(int64(limits.Memory))}
+	if r.cgroups.swap {
+		memory.Swap = memory.Limit // memory and swap together
+	}
+	// The host counts gVisor's own tasks, a few for each process inside. This is a backstop to the guest's limit.
+	const ownTasks, tasksPerProcess = 512, 3
+	return &specs.LinuxResources{
+		Memory: memory,
+		CPU:    &specs.LinuxCPU{Period: new(uint64(cpuPeriod)), Quota: new(max(minQuota, int64(limits.CPUs*cpuPeriod)))},
+		Pids:   &specs.LinuxPids{Limit: int64(ownTasks + tasksPerProcess*limits.Processes)},
+	}
+}

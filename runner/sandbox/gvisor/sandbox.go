@@ -1,0 +1,151 @@
+//go:build linux
+
+package gvisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+)
+
+const (
+	logFile = "log"
+	pidFile = "pid"
+	// maxLog is how much of its log explains a sandbox's failure.
+	maxLog         = 1 << 10
+	destroyTimeout = 30 * time.Second
+)
+
+// Sandbox is one gVisor sandbox, with its folder, its cgroup and its guest's socket.
+type Sandbox struct {
+	ID string
+	// name is its name on the machine: runsc's, and its cgroup's.
+	name   string
+	dir    string
+	cgroup cgroup
+	// process and listener are nil for a sandbox that was found dead.
+	process  *process
+	listener *net.UnixListener
+}
+
+// Path names a file in the sandbox's folder, which the sandbox cannot see, and which goes with it.
+func (s *Sandbox) Path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
+
+func (s *Sandbox) controlDir() string { return s.Path(sharedDir, filepath.Base(wire.ControlDir)) }
+
+// marker is the argument that runsc hands on to each process of this sandbox.
+func (s *Sandbox) marker() string { return "--root=" + s.dir }
+
+func (s *Sandbox) listen() error {
+	dir, err := os.Open(s.controlDir())
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	// A socket's address holds about 100 bytes, so it is named by way of its folder's descriptor.
+	path := fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), wire.SocketName)
+	_ = os.Remove(path) // an earlier runner's, if there is one
+	if s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path}); err != nil {
+		return fmt.Errorf("listen for the guest: %w", err)
+	}
+	s.listener.SetUnlinkOnClose(false)
+	return nil
+}
+
+// Accept waits for the guest's next connection. It fails when ctx ends, and once Wait has seen the sandbox die.
+func (s *Sandbox) Accept(ctx context.Context) (net.Conn, error) {
+	if s.listener == nil {
+		return nil, net.ErrClosed
+	}
+	defer context.AfterFunc(ctx, func() { s.listener.Close() })()
+	return s.listener.Accept()
+}
+
+// Alive reports whether the sandbox is still there.
+func (s *Sandbox) Alive() bool { return s.process != nil && s.process.alive() }
+
+// Wait returns when the sandbox has died, or ctx has ended.
+func (s *Sandbox) Wait(ctx context.Context) {
+	if s.process != nil && s.process.wait(ctx) && s.listener != nil {
+		s.listener.Close()
+	}
+}
+
+// Kill ends the sandbox at once, with whatever output its guest holds.
+func (s *Sandbox) Kill() {
+	if s.process != nil {
+		s.process.kill()
+	}
+}
+
+// Usage is known until the sandbox is destroyed. Without cgroups it is zero.
+func (s *Sandbox) Usage() Usage { return s.cgroup.usage() }
+
+// Log returns the beginning of what runsc and the guest have complained of.
+func (s *Sandbox) Log() string {
+	file, err := os.Open(s.Path(logFile))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text := make([]byte, maxLog)
+	n, _ := file.Read(text)
+	return strings.TrimSpace(strings.ToValidUTF8(string(text[:n]), ""))
+}
+
+// Leave lets go of a sandbox that is to run on, for a later Recover.
+func (s *Sandbox) Leave() {
+	if s.listener != nil {
+		s.listener.Close()
+	}
+	if s.process != nil {
+		s.process.close()
+	}
+}
+
+// Destroy kills the sandbox and removes all that it had. It can be repeated, and after a failure
+// the folder is still there for Recover to find.
+func (s *Sandbox) Destroy() error {
+	s.Kill()
+	s.Leave()
+	for pause, deadline := time.Millisecond, time.Now().Add(destroyTimeout); ; pause = min(2*pause, 50*time.Millisecond) {
+		err := s.evict()
+		if err == nil {
+			break
+		} else if time.Now().After(deadline) {
+			return fmt.Errorf("destroy sandbox %s: %w", s.ID, err)
+		}
+		time.Sleep(pause)
+	}
+	// Where the folder's path is too long for a socket, runsc has put its own in one of these.
+	for _, dir := range []string{"/var/run", "/run", "/tmp"} {
+		_ = os.Remove(filepath.Join(dir, "runsc-"+s.name+".sock"))
+	}
+	return os.RemoveAll(s.dir)
+}
+
+// evict makes one attempt to be rid of the sandbox's processes and its cgroup.
+func (s *Sandbox) evict() error {
+	pids := s.cgroup.processes()
+	if s.process == nil || !s.cgroup.exists() {
+		// A runsc that is still starting it is in no cgroup, and without root nothing is.
+		pids = append(pids, processesWith(s.marker())...)
+	}
+	for _, pid := range pids {
+		if p := openProcess(pid, func() bool { return s.cgroup.holds(pid) || hasArgument(pid, s.marker()) }); p != nil {
+			p.kill()
+			p.close()
+		}
+	}
+	if len(pids) > 0 {
+		return errors.New("its processes do not die")
+	}
+	return s.cgroup.remove()
+}

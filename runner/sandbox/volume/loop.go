@@ -1,0 +1,81 @@
+//go:build linux
+
+package volume
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// mountNew makes a sparse ext4 image, and mounts it. It takes room only as it fills.
+func mountNew(ctx context.Context, path, mountPoint string, size schemas.ByteSize) error {
+	image, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	defer image.Close()
+	if err := image.Truncate(int64(size)); err != nil {
+		return err
+	}
+	// Nothing on it outlives a power cut, so it needs no journal and no spare superblocks.
+	mkfs := exec.CommandContext(ctx, findMkfs(), "-q", "-F", "-m0", "-b4096", "-i8192",
+		"-O", "^has_journal,^resize_inode,sparse_super2", "-E", "nodiscard,lazy_itable_init=1,num_backup_sb=0", path)
+	if output, err := mkfs.CombinedOutput(); err != nil {
+		return fmt.Errorf("mkfs.ext4: %w %s", err, bytes.TrimSpace(output))
+	}
+	device, err := attach(image)
+	if err != nil {
+		return fmt.Errorf("attach a loop device: %w", err)
+	}
+	defer device.Close()
+	if err := unix.Mount(device.Name(), mountPoint, "ext4", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOATIME, "noinit_itable,nobarrier"); err != nil {
+		return fmt.Errorf("mount %s: %w", device.Name(), err)
+	}
+	return nil
+}
+
+// findMkfs looks beyond PATH, which for a service often lacks the sbin folders.
+func findMkfs() string {
+	for _, name := range []string{"/usr/sbin/mkfs.ext4", "/sbin/mkfs.ext4"} {
+		if unix.Access(name, unix.X_OK) == nil {
+			return name
+		}
+	}
+	return "mkfs.ext4"
+}
+
+// attach returns a loop device for the image, which detaches itself when its last user is gone.
+func attach(image *os.File) (*os.File, error) {
+	control, err := os.OpenFile("/dev/loop-control", os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer control.Close()
+	const attempts = 100 // another process may take the free device first
+	for attempt := 1; ; attempt++ {
+		number, err := unix.IoctlRetInt(int(control.Fd()), unix.LOOP_CTL_GET_FREE)
+		if err != nil {
+			return nil, err
+		}
+		device, err := os.OpenFile("/dev/loop"+strconv.Itoa(number), os.O_RDWR, 0)
+		if err == nil {
+			config := unix.LoopConfig{Fd: uint32(image.Fd()), Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}}
+			if err = unix.IoctlLoopConfigure(int(device.Fd()), &config); err == nil {
+				return device, nil
+			}
+			device.Close()
+		}
+		if taken := errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ENXIO); !taken || attempt == attempts {
+			return nil, err
+		}
+	}
+}
