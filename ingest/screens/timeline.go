@@ -13,8 +13,9 @@ import (
 const (
 	// marksPerPage bounds the events that one page of the timeline looks at in the archive.
 	marksPerPage = 5000
-	// labelLength is the most characters in a mark's label.
+	// labelLength is the most characters in a mark's label, which is made from the first labelSource of a text.
 	labelLength = 160
+	labelSource = 400
 )
 
 var markedTypes = []schemas.EventType{
@@ -36,7 +37,7 @@ func (s *Screens) Timeline(ctx context.Context, caller schemas.Caller, id string
 	for i := range events {
 		if mark := markOf(&events[i]); mark.Kind != "" && !events[i].Continued {
 			mark.Seq, mark.Offset = events[i].Seq, run.Offset(events[i].At)
-			mark.Label = clip(strings.Join(strings.Fields(plain(clip(mark.Label, 4*labelLength))), " "), labelLength)
+			mark.Label = clip(plain(strings.Join(strings.Fields(clip(mark.Label, labelSource)), " ")), labelLength)
 			page.Marks = append(page.Marks, mark)
 		}
 	}
@@ -47,7 +48,7 @@ func (s *Screens) Timeline(ctx context.Context, caller schemas.Caller, id string
 // The archive finds them without reading the output in between; the record has what is not archived yet.
 func (s *Screens) marked(ctx context.Context, caller schemas.Caller, run *schemas.Run, after schemas.Cursor) ([]schemas.Event, schemas.Cursor, error) {
 	if archived := s.archivedTo(ctx, run, after); archived > after {
-		events, err := s.archive.Marks(ctx, run.Tenant, run.ID, markedTypes, after, marksPerPage, labelLength)
+		events, err := s.archive.Marks(ctx, run.Tenant, run.ID, markedTypes, after, marksPerPage, labelSource)
 		if len(events) == marksPerPage {
 			archived = min(archived, events[marksPerPage-1].Seq)
 		}
