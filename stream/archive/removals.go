@@ -96,14 +96,24 @@ func (a *Archive) explainAbsence(ctx context.Context, tenant schemas.TenantID, p
 	return schemas.Problemf(http.StatusGone, "this run expired on %s: it was older than the tenant's retention, and was not kept", expiries[0].Format(time.DateOnly))
 }
 
-// EndedBefore returns up to limit of the tenant's runs that ended before a moment, other than those in except.
-func (a *Archive) EndedBefore(ctx context.Context, tenant schemas.TenantID, before time.Time, except []schemas.RunID, limit int) ([]schemas.RunID, error) {
+// EndedBefore returns up to limit of the tenant's runs that ended before a moment, in the order of their ids, from after one.
+func (a *Archive) EndedBefore(ctx context.Context, tenant schemas.TenantID, before time.Time, after schemas.RunID, limit int) ([]schemas.RunID, error) {
 	ended := schemas.RunFilter{Until: before, Status: []schemas.Status{schemas.StatusCompleted, schemas.StatusFailed, schemas.StatusStopped}}
-	return clickhouse.Select(ctx, a.db, clickhouse.Name[schemas.RunID], "SELECT id FROM runs FINAL WHERE ? AND updated_at < ? AND id NOT IN ? LIMIT ?",
-		RunsOf(tenant, ended), clickhouse.Time(before), clickhouse.Set(except), limit)
+	return clickhouse.Select(ctx, a.db, clickhouse.Name[schemas.RunID], "SELECT id FROM runs FINAL WHERE ? AND updated_at < ? AND id > ? ORDER BY id LIMIT ?",
+		RunsOf(tenant, ended), clickhouse.Time(before), after, limit)
 }
 
 // Tenants returns the tenants that have runs.
 func (a *Archive) Tenants(ctx context.Context) ([]schemas.TenantID, error) {
 	return clickhouse.Select(ctx, a.db, clickhouse.Name[schemas.TenantID], "SELECT DISTINCT tenant FROM runs")
+}
+
+// WithTools returns the ids, and after them those of the tools that these runs called, at any depth.
+func (a *Archive) WithTools(ctx context.Context, tenant schemas.TenantID, ids ...schemas.RunID) (all []schemas.RunID, err error) {
+	for len(ids) > 0 && err == nil {
+		all = append(all, ids...)
+		ids, err = clickhouse.Select(ctx, a.db, clickhouse.Name[schemas.RunID], `
+			SELECT DISTINCT id FROM runs WHERE ? AND parent IN ?`, RunsOf(tenant, schemas.RunFilter{}), clickhouse.Set(ids))
+	}
+	return all, err
 }

@@ -4,12 +4,32 @@ package server
 
 import (
 	"context"
+	"slices"
 
+	"github.com/runwall/runwall/stream/retention"
+	"github.com/runwall/runwall/stream/spend"
+	retentionapi "github.com/runwall/runwall/wall/api/retention"
+	searchapi "github.com/runwall/runwall/wall/api/search"
+	spendapi "github.com/runwall/runwall/wall/api/spend"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type historyPart struct{}
+// historyPart is what people do with the archive: search, spend and retention.
+type historyPart struct {
+	ledger *spend.Ledger
+	keeper *retention.Keeper
+}
 
-func (p *historyPart) open(context.Context, *server) error { return nil }
+func (p *historyPart) open(ctx context.Context, s *server) (err error) {
+	p.ledger = spend.New(s.archive.archive)
+	if p.keeper, err = retention.Open(ctx, s.bus.bus, s.record.record, s.archive.archive, s.bus.blobs); err != nil {
+		return err
+	}
+	s.onClose(p.keeper.Close)
+	s.loop("retention", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "retention", p.keeper.Run) })
+	return nil
+}
 
-func (p *historyPart) routes(*server) []route.Route { return nil }
+func (p *historyPart) routes(s *server) []route.Route {
+	return slices.Concat(searchapi.Routes(s.archive.index), spendapi.Routes(p.ledger), retentionapi.Routes(p.keeper))
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func spendCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "spend",
+		Short:   "Add up cost, tokens, runs and failures",
+		Example: "  runwall spend --by model --since 7d\n  runwall spend --step day --zone Europe/Berlin --csv > spend.csv",
+		Args:    cobra.NoArgs,
+	}
+	var query schemas.SpendQuery
+	asJSON, readFilter := jsonFlag(cmd), runFilterFlags(cmd)
+	asCSV := cmd.Flags().Bool("csv", false, "print a row for each step and group, for a spreadsheet")
+	cmd.Flags().StringVar(&query.By, "by", "agent", "split by agent, model or mission")
+	cmd.Flags().StringVar(&query.Step, "step", "day", "the rows of --csv and --json are an hour, a day or a month")
+	cmd.Flags().StringVar(&query.Zone, "zone", "UTC", "the time `ZONE` in which those begin")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) (err error) {
+		if query.Filter, err = readFilter(); err != nil {
+			return err
+		}
+		if *asCSV {
+			body, err := c.SpendCSV(cmd.Context(), query)
+			if err != nil {
+				return err
+			}
+			defer body.Close()
+			_, err = io.Copy(cmd.OutOrStdout(), body)
+			return err
+		}
+		spend, err := c.Spend(cmd.Context(), query)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, spend)
+		}
+		return printSpend(cmd, spend)
+	})
+	return cmd
+}
+
+func printSpend(cmd *cobra.Command, spend schemas.Spend) error {
+	header := []string{strings.ToUpper(spend.By), "COST", "RUNS", "UNKNOWN COST", "FAILED", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT"}
+	groups := append(spend.Groups, schemas.SpendGroup{Key: "(total)", SpendTotals: spend.Total})
+	err := printList(cmd, false, groups, header, func(g schemas.SpendGroup) []string {
+		row := []string{cmp.Or(g.Key, "(none)"), costText(g.CostUSD)}
+		for _, n := range []int64{g.Runs, g.UnknownCost, g.Failed, g.Tokens.Input, g.Tokens.CacheRead, g.Tokens.CacheWrite, g.Tokens.Output} {
+			row = append(row, strconv.FormatInt(n, 10))
+		}
+		return row
+	})
+	if t := spend.Total.CarriedTokens; t != (schemas.Tokens{}) {
+		remark(cmd, "resumed Codex runs report %d tokens (%s) of earlier runs again; those are counted once",
+			t.Input+t.CacheRead+t.CacheWrite+t.Output, costText(&spend.Total.CarriedCostUSD))
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package schemas
+
+import (
+	"net/url"
+	"time"
+)
+
+// SpendQuery says which runs to add up, and how. A run counts at the time of its dispatch.
+type SpendQuery struct {
+	Filter RunFilter
+	// By is "agent" (the default), "model" or "mission".
+	By string
+	// Step is "hour", "day" (the default) or "month".
+	Step string
+	// Zone is the IANA name of the time zone in which steps begin; the default is UTC.
+	Zone string
+}
+
+// Query writes the query as parameters of the spend route.
+func (q *SpendQuery) Query() url.Values {
+	values := q.Filter.Query()
+	for key, value := range map[string]string{"by": q.By, "step": q.Step, "zone": q.Zone} {
+		if value != "" {
+			values.Set(key, value)
+		}
+	}
+	return values
+}
+
+// SpendTotals adds up some runs. The runs' own figures add up to these plus what was carried over.
+type SpendTotals struct {
+	Runs   int64 `json:"runs"`
+	Failed int64 `json:"failed"`
+	// CostUSD is null when no run's cost is known. UnknownCost counts the runs that it leaves out.
+	CostUSD     *float64 `json:"cost_usd" jsonschema:"nullable"`
+	UnknownCost int64    `json:"unknown_cost"`
+	Tokens      Tokens   `json:"tokens"`
+	// CarriedCostUSD and CarriedTokens are what resumed Codex runs report again of their thread's earlier runs.
+	CarriedCostUSD float64 `json:"carried_cost_usd"`
+	CarriedTokens  Tokens  `json:"carried_tokens"`
+}
+
+// Add takes u's runs into t.
+func (t *SpendTotals) Add(u SpendTotals) {
+	t.Runs, t.Failed, t.UnknownCost = t.Runs+u.Runs, t.Failed+u.Failed, t.UnknownCost+u.UnknownCost
+	t.Tokens, t.CarriedTokens = t.Tokens.Plus(u.Tokens), t.CarriedTokens.Plus(u.CarriedTokens)
+	t.CarriedCostUSD += u.CarriedCostUSD
+	if t.CostUSD == nil {
+		t.CostUSD = u.CostUSD
+	} else if u.CostUSD != nil {
+		t.CostUSD = new(*t.CostUSD + *u.CostUSD)
+	}
+}
+
+// SpendGroup is the runs of one agent, model or mission. Key is empty for runs that have none.
+type SpendGroup struct {
+	Key string `json:"key"`
+	SpendTotals
+}
+
+// SpendRow is a group's runs in the step that begins at Time.
+type SpendRow struct {
+	Time time.Time `json:"time"`
+	SpendGroup
+}
+
+// Spend is what runs have cost. Groups and Rows each add up to Total.
+type Spend struct {
+	By    string      `json:"by"`
+	Step  string      `json:"step"`
+	Total SpendTotals `json:"total"`
+	// Groups has the dearest first.
+	Groups []SpendGroup `json:"groups"`
+	// Rows are in the order of time. A step without runs has none.
+	Rows []SpendRow `json:"rows"`
+}

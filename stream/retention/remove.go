@@ -1,0 +1,113 @@
+package retention
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	gocloud "gocloud.dev/blob"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/archive"
+	"github.com/runwall/runwall/stream/blob"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// archivePatience is how long Delete waits for a run's end to reach the archive.
+const archivePatience = 20 * time.Second
+
+// Delete removes an ended run and its tools, kept or not. When it returns nil, nothing of them can be read.
+// After a crash, or an error, either nothing was removed or a sweep finishes the work.
+func (k *Keeper) Delete(ctx context.Context, caller schemas.Caller, id string) error {
+	if err := caller.May(schemas.RightOwn); err != nil {
+		return err
+	}
+	run, err := k.record.Run(ctx, caller, id)
+	if err != nil {
+		return err
+	}
+	if !run.Status.Ended() {
+		return schemas.Conflictf("the run is still %s: stop it first", run.Status)
+	}
+	ids, err := k.awaitArchived(ctx, &run)
+	if err != nil {
+		return err
+	}
+	return k.remove(ctx, caller.Tenant, ids, false)
+}
+
+// awaitArchived returns a run and its tools once the archive has all of them, so that no late insert brings one back.
+func (k *Keeper) awaitArchived(ctx context.Context, run *schemas.Run) ([]schemas.RunID, error) {
+	for deadline := time.Now().Add(archivePatience); time.Now().Before(deadline); {
+		// The run is asked for first: once it is there, so are all the tools that it started.
+		archived, err := k.archive.Run(ctx, run.Tenant, string(run.ID))
+		if err != nil && !errors.Is(err, schemas.ErrRunNotFound) {
+			return nil, err
+		}
+		if archived.Status.Ended() {
+			ids, err := k.archive.WithTools(ctx, run.Tenant, run.ID)
+			if err != nil {
+				return nil, err
+			}
+			runs, err := k.archive.RunsByID(ctx, run.Tenant, ids)
+			if !slices.ContainsFunc(runs, func(r schemas.Run) bool { return !r.Status.Ended() }) {
+				return ids, err
+			}
+		}
+		if err := bus.Pause(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+	return nil, schemas.Unavailablef("history is behind, or a tool of the run is still going; nothing was deleted, so try again shortly")
+}
+
+func (k *Keeper) remove(ctx context.Context, tenant schemas.TenantID, ids []schemas.RunID, expired bool) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	removals := make([]archive.Removal, len(ids))
+	for i, id := range ids {
+		removals[i] = archive.Removal{Tenant: tenant, Run: id, At: time.Now(), Expired: expired}
+	}
+	if err := k.archive.Remove(ctx, removals); err != nil {
+		return err
+	}
+	return k.erase(ctx, removals)
+}
+
+// erase can be repeated.
+func (k *Keeper) erase(ctx context.Context, removals []archive.Removal) error {
+	for _, r := range removals {
+		if err := errors.Join(k.record.Forget(ctx, r.Tenant, r.Run), k.eraseFiles(ctx, r), k.eraseKeep(ctx, r)); err != nil {
+			return err
+		}
+	}
+	return k.archive.Erase(ctx, removals)
+}
+
+func (k *Keeper) eraseFiles(ctx context.Context, r archive.Removal) error {
+	files := k.blobs.List(&gocloud.ListOptions{Prefix: "runs/" + string(r.Tenant) + "/" + string(r.Run) + "/"})
+	for {
+		file, err := files.Next(ctx)
+		if err == nil {
+			err = k.blobs.Delete(ctx, file.Key)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil && !blob.IsNotFound(err) {
+			return err
+		}
+	}
+}
+
+// eraseKeep looks first, because a deletion leaves a marker in the table, and few runs are kept.
+func (k *Keeper) eraseKeep(ctx context.Context, r archive.Removal) error {
+	key := keepKey(r.Tenant, r.Run)
+	if _, _, err := k.keeps.Get(ctx, key); errors.Is(err, state.ErrNotFound) {
+		return nil
+	}
+	return k.keeps.Delete(ctx, key)
+}

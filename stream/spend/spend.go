@@ -1,0 +1,105 @@
+// Package spend adds up what archived runs have cost.
+package spend
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+	_ "time/tzdata" // A server without a zone database must still know its users' zones.
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/archive"
+	"github.com/runwall/runwall/stream/clickhouse"
+)
+
+// MaxRows bounds the rows of one answer.
+const MaxRows = 100_000
+
+// Codex reports usage for its whole thread, so a resumed run's figures include the run's before it.
+// A thread's figures only rise, which orders its runs however they were reported. Where one figure
+// has fallen, the count began again and nothing was carried over.
+const carriedOver = `
+	SELECT id, carried_tokens, carried_cost FROM (
+		SELECT id, tokens, lagInFrame(tokens) OVER thread AS carried_tokens,
+			least(ifNull(lagInFrame(cost_usd) OVER thread, 0), ifNull(cost_usd, 0)) AS carried_cost
+		FROM runs FINAL WHERE ? AND format = 'codex' AND session != ''
+		WINDOW thread AS (PARTITION BY session ORDER BY arraySum(tokens), dispatched_at, id ROWS 1 PRECEDING)
+	) WHERE arrayAll((before, now) -> before <= now, arrayResize(carried_tokens, 4), tokens)`
+
+const totals = `
+	SELECT toDateTime(dateTrunc($1, toDateTime(dispatched_at), $2), $2) AS time, toString($3) AS key,
+		toInt64(count()), toInt64(countIf(status = 'failed')), toInt64(countIf(cost_usd IS NULL)),
+		sum(cost_usd - carried_cost), sum(carried_cost), sumForEach(tokens), sumForEach(arrayResize(carried_tokens, 4))
+	FROM (SELECT * FROM runs FINAL WHERE $4) AS picked LEFT JOIN ($5) AS carried USING id
+	GROUP BY time, key ORDER BY time, key LIMIT $6`
+
+// Ledger answers for spend.
+type Ledger struct {
+	db *clickhouse.DB
+}
+
+// New returns the ledger of an archive.
+func New(a *archive.Archive) *Ledger { return &Ledger{db: a.DB()} }
+
+// Spend adds up the caller's tenant's runs, those that still go included.
+func (l *Ledger) Spend(ctx context.Context, caller schemas.Caller, q schemas.SpendQuery) (schemas.Spend, error) {
+	spend := schemas.Spend{By: cmp.Or(q.By, "agent"), Step: cmp.Or(q.Step, "day")}
+	if err := caller.May(schemas.RightLook); err != nil {
+		return spend, err
+	}
+	column, known := map[string]clickhouse.Literal{"agent": "agent", "model": "model", "mission": "mission"}[spend.By]
+	zone, err := time.LoadLocation(q.Zone)
+	switch {
+	case !known:
+		return spend, schemas.Invalidf("spend cannot be split by %.40q: use agent, model or mission", q.By)
+	case !slices.Contains([]string{"hour", "day", "month"}, spend.Step):
+		return spend, schemas.Invalidf("unknown step %.40q: use hour, day or month", q.Step)
+	case err != nil || zone == time.Local:
+		return spend, schemas.Invalidf("unknown time zone %.60q: use a name such as Europe/Berlin", q.Zone)
+	}
+	carried := clickhouse.SQL(carriedOver, archive.RunsOf(caller.Tenant, schemas.RunFilter{}))
+	spend.Rows, err = clickhouse.Select(ctx, l.db, readRow, totals,
+		spend.Step, zone.String(), column, archive.RunsOf(caller.Tenant, q.Filter), carried, MaxRows+1)
+	if err != nil {
+		return spend, err
+	}
+	if len(spend.Rows) > MaxRows {
+		return schemas.Spend{}, schemas.Invalidf("that is more than %d rows: take a longer step, or a shorter time", MaxRows)
+	}
+	addUp(&spend)
+	return spend, nil
+}
+
+func readRow(scan clickhouse.Scanner) (r schemas.SpendRow, err error) {
+	var all, carried []int64
+	if err := scan(&r.Time, &r.Key, &r.Runs, &r.Failed, &r.UnknownCost, &r.CostUSD, &r.CarriedCostUSD, &all, &carried); err != nil {
+		return r, err
+	}
+	for i := range all {
+		all[i] -= carried[i]
+	}
+	r.Tokens, r.CarriedTokens = tokensOf(all), tokensOf(carried)
+	return r, nil
+}
+
+func tokensOf(counts []int64) schemas.Tokens {
+	return schemas.Tokens{Input: counts[0], CacheRead: counts[1], CacheWrite: counts[2], Output: counts[3]}
+}
+
+// addUp fills in the groups and the total from the rows.
+func addUp(spend *schemas.Spend) {
+	places := map[string]int{}
+	for _, row := range spend.Rows {
+		if _, seen := places[row.Key]; !seen {
+			places[row.Key] = len(spend.Groups)
+			spend.Groups = append(spend.Groups, schemas.SpendGroup{Key: row.Key})
+		}
+		spend.Groups[places[row.Key]].Add(row.SpendTotals)
+		spend.Total.Add(row.SpendTotals)
+	}
+	cost := func(g schemas.SpendGroup) float64 { return *cmp.Or(g.CostUSD, new(-1.0)) }
+	slices.SortFunc(spend.Groups, func(a, b schemas.SpendGroup) int {
+		return cmp.Or(cmp.Compare(cost(b), cost(a)), cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Key, b.Key))
+	})
+}
