@@ -20,10 +20,9 @@ const (
 	// eventOverhead is about the size of an event without its text.
 	eventOverhead = 512
 	// A round spends this long on runs that are behind, so that fresh output of the others never waits much.
-	catchUpTime  = 150 * time.Millisecond
-	catchUpPage  = 10_000
-	saveInterval = 10 * time.Second
-	retryPause   = 2 * time.Second
+	catchUpTime = 150 * time.Millisecond
+	catchUpPage = 10_000
+	retryPause  = 2 * time.Second
 )
 
 type runKey struct {
@@ -44,6 +43,8 @@ type Index struct {
 	archive *archive.Archive
 	log     *slog.Logger
 	wake    chan struct{}
+	// saveInterval bounds the work that a crash repeats.
+	saveInterval time.Duration
 
 	mu      sync.Mutex
 	jobs    map[runKey]job            // guarded by mu
@@ -53,7 +54,7 @@ type Index struct {
 
 // NewIndex returns an index that takes in nothing until Run.
 func NewIndex(a *archive.Archive, log *slog.Logger) *Index {
-	return &Index{archive: a, log: log, wake: make(chan struct{}, 1), jobs: map[runKey]job{}}
+	return &Index{archive: a, log: log, wake: make(chan struct{}, 1), saveInterval: 10 * time.Second, jobs: map[runKey]job{}}
 }
 
 // Offer says that pieces have been archived. It never waits, and may keep their events.
@@ -149,7 +150,7 @@ func (x *Index) follow(ctx context.Context) error {
 				x.signal()
 			}
 			if save == nil {
-				save = time.After(saveInterval)
+				save = time.After(x.saveInterval)
 			}
 		}
 		if err != nil {

@@ -42,13 +42,6 @@ func pieceOf(run schemas.Run, events ...schemas.Event) archive.Piece {
 	return archive.Piece{Run: run, Events: events}
 }
 
-func put(t testing.TB, a *archive.Archive, pieces ...archive.Piece) {
-	t.Helper()
-	if err := a.Put(t.Context(), pieces...); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantSame(t testing.TB, what string, got, want any, err error) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" || err != nil {
@@ -84,8 +77,8 @@ func TestEventsComeBackAsTheyWentIn(t *testing.T) {
 	for seed := range 25 {
 		pieces = append(pieces, pieceOf(newRun("acme"), rapid.SliceOfN(anyEvent, 20, 60).Example(seed)...))
 	}
-	put(t, a, pieces...)
-	put(t, a, pieces[:15]...) // As after a crash between the insert and its acknowledgement.
+	archivetest.Put(t, a, pieces...)
+	archivetest.Put(t, a, pieces[:15]...) // As after a crash between the insert and its acknowledgement.
 	for seed, piece := range pieces {
 		after, limit := rapid.IntRange(0, len(piece.Events)).Example(seed), rapid.IntRange(1, 100).Example(seed)
 		got, err := a.Events(t.Context(), "acme", piece.Run.ID, schemas.Cursor(after), limit)
@@ -105,7 +98,7 @@ func TestReadsOfOneRun(t *testing.T) {
 	events[20].Stream, events[30].Stream, events[40].Stream = schemas.StreamStderr, schemas.StreamStderr, schemas.StreamStderr
 	piece := pieceOf(newRun("acme"), events...)
 	id := piece.Run.ID
-	put(t, a, archive.Piece{Run: piece.Run, Events: slices.Concat(events[:90], events[91:])}, archive.Piece{Run: piece.Run, Events: events[:10]})
+	archivetest.Put(t, a, archive.Piece{Run: piece.Run, Events: slices.Concat(events[:90], events[91:])}, archive.Piece{Run: piece.Run, Events: events[:10]})
 
 	page, err := a.Events(ctx, "acme", id, 10, 1000)
 	wantSame(t, "events in a page of 4 MiB", len(page), 64, err)
@@ -150,8 +143,8 @@ func TestListsAgreeWithTheFilter(t *testing.T) {
 		early.Status, r.Seq = schemas.StatusRunning, 2
 		runs, stale, current = append(runs, r), append(stale, archive.Piece{Run: early}), append(current, archive.Piece{Run: r})
 	}
-	put(t, a, append(current, archive.Piece{Run: newRun("other")})...)
-	put(t, a, stale...)
+	archivetest.Put(t, a, append(current, archive.Piece{Run: newRun("other")})...)
+	archivetest.Put(t, a, stale...)
 	slices.Reverse(runs)
 
 	for _, filter := range []schemas.RunFilter{
@@ -187,7 +180,7 @@ func TestAnExpiredRunIsGoneOnlyForItsTenant(t *testing.T) {
 	t.Parallel()
 	a := archivetest.Open(t)
 	run := newRun("acme")
-	put(t, a, archive.Piece{Run: run})
+	archivetest.Put(t, a, archive.Piece{Run: run})
 	if err := a.Remove(t.Context(), []archive.Removal{{Tenant: "acme", Run: run.ID, At: midnight, Expired: true}}); err != nil {
 		t.Fatal(err)
 	}
