@@ -34,7 +34,7 @@ type position struct {
 	// More says that the stream's last event promised another.
 	More bool `json:"more,omitzero"`
 	// Held is what follows Offset, kept for a reporter that cannot send it again.
-	Held []byte `json:"held,omitzero"`
+	Held []byte `json:"held,omitempty"`
 }
 
 // Offsets counts bytes of each stream.

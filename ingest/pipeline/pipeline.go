@@ -87,11 +87,15 @@ func (p *Pipeline) Err() error { return context.Cause(p.life) }
 // Write takes the bytes of a stream from offset on, written at the given time, and drops those that it has.
 // It does not keep data. It blocks while too much waits for the log.
 func (p *Pipeline) Write(ctx context.Context, stream schemas.Stream, offset int64, at time.Time, data []byte) error {
-	if err := p.await(ctx, func() bool { return p.transcoder.batch.size < maxWaiting }); err != nil {
-		return err
-	}
-	_, err := p.queue(func(t *transcoder) error { return t.write(stream, offset, at, data) })
-	return err
+	return p.queueWithRoom(ctx, func(t *transcoder) error { return t.write(stream, offset, at, data) })
+}
+
+// Add is Emit that waits as Write does: for room, and not for the log.
+func (p *Pipeline) Add(ctx context.Context, e schemas.Event) error {
+	return p.queueWithRoom(ctx, func(t *transcoder) error {
+		t.emit(time.Now(), e)
+		return nil
+	})
 }
 
 // Emit adds events that come from no stream, with their texts masked, and returns when the log has them.
@@ -112,10 +116,15 @@ func (p *Pipeline) Emit(ctx context.Context, events ...schemas.Event) error {
 // End writes all that is held back, then the end, and returns the run. An exit becomes agent_error or
 // incomplete where the agent's own account says so. If another has ended the run, End returns it as it is.
 func (p *Pipeline) End(ctx context.Context, ending schemas.Ending) (schemas.Run, error) {
+	return p.EndAt(ctx, time.Now(), ending)
+}
+
+// EndAt is End for a run that ended earlier.
+func (p *Pipeline) EndAt(ctx context.Context, at time.Time, ending schemas.Ending) (schemas.Run, error) {
 	// If this is refused, the pipeline is done or about to be, and Err says why.
 	_, _ = p.queue(func(t *transcoder) error {
 		p.ending = true
-		t.end(time.Now(), ending)
+		t.end(at, ending)
 		return nil
 	})
 	select {
@@ -133,6 +142,14 @@ func (p *Pipeline) End(ctx context.Context, ending schemas.Ending) (schemas.Run,
 func (p *Pipeline) Close() {
 	p.stop(ErrClosed)
 	p.group.Wait()
+}
+
+func (p *Pipeline) queueWithRoom(ctx context.Context, add func(*transcoder) error) error {
+	if err := p.await(ctx, func() bool { return p.transcoder.batch.size < maxWaiting }); err != nil {
+		return err
+	}
+	_, err := p.queue(add)
+	return err
 }
 
 // queue lets add put events in the next batch, and returns that batch's number.

@@ -156,14 +156,24 @@ func (r *Report) transcode(from checkpoint, options Options) (*transcoder, error
 		}
 	}
 	if r.Ending != nil {
-		t.at = r.At
 		t.end(r.At, *r.Ending)
 	}
 	if t.unmarked {
-		for _, s := range []*source{&t.stdout, &t.stderr} {
-			t.drain(s, MaxCarried)
-			s.Held = s.bytes
-		}
+		t.carry(&t.stdout)
+		t.carry(&t.stderr)
 	}
 	return t, nil
+}
+
+// carry moves what a source holds back into the checkpoint. That is stored, so an unfinished line is masked first.
+func (t *transcoder) carry(s *source) {
+	t.drain(s, MaxCarried)
+	masked, taken, state := t.redactor.Next(nil, s.Redact, s.bytes, len(s.bytes), false)
+	if state.Within != 0 && taken > 0 { // the rest of a key is to come, and only a stream's state can mask that
+		t.drain(s, 0)
+		s.Held = nil
+		return
+	}
+	s.Offset += int64(taken - len(masked))
+	s.Held = append(masked, s.bytes[taken:]...)
 }

@@ -208,9 +208,9 @@ func (t *transcoder) emit(at time.Time, e schemas.Event) {
 
 // end queues all that is held back, and then the end event.
 func (t *transcoder) end(at time.Time, ending schemas.Ending) {
+	t.at = at
 	t.drain(&t.stderr, 0)
 	t.drain(&t.stdout, 0)
-	t.at = at
 	before := t.snapshot()
 	last, ending := t.decoder.Finish(ending)
 	t.Stored = min(t.Stored, len(last)) // it may count a line that never came again

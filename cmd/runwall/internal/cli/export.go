@@ -1,5 +1,69 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"os"
+	"path/filepath"
 
-func recordingCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func recordingCommands() []*cobra.Command { return []*cobra.Command{exportCommand(), importCommand()} }
+
+func exportCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "export ID",
+		Short: "Print a run's raw output, an asciicast or a transcript",
+		Long: `Prints a run as far as it has come.
+
+  raw   what the process wrote to standard output, byte for byte, secrets aside
+  cast  asciicast v2, for asciinema's player
+  text  a transcript with times and standard error`,
+		Example: `  runwall export 3fk9x2ab --format raw > agent.jsonl
+  runwall export 3fk9x2ab --format cast > run.cast`,
+		Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.Export(cmd.Context(), schemas.RunID(args[0]), schemas.ExportFormat(format), cmd.OutOrStdout())
+		}),
+	}
+	cmd.Flags().StringVar(&format, "format", string(schemas.ExportRaw), "raw, cast or text")
+	return cmd
+}
+
+func importCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Store an asciicast as a finished terminal run",
+		Long: `Stores an asciinema recording (asciicast v1, v2 or v3) as a finished terminal run, and prints its id.
+A recording that is cut short is imported as far as it goes. The FILE - is standard input.`,
+		Example: `  runwall import demo.cast
+  zcat incident.cast.gz | runwall import --name incident -`,
+		Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			recording, fileName := cmd.InOrStdin(), ""
+			if args[0] != "-" {
+				file, err := os.Open(args[0])
+				if err != nil {
+					return err
+				}
+				defer file.Close()
+				recording, fileName = file, filepath.Base(args[0])
+			}
+			run, err := c.Import(cmd.Context(), name, fileName, recording)
+			if err != nil {
+				return fmt.Errorf("import %s: %w", args[0], err)
+			}
+			if run.Detail != "" {
+				remark(cmd, "%s", run.Detail)
+			}
+			return printLine(cmd, run.ID)
+		}),
+	}
+	cmd.Flags().StringVar(&name, "name", "", "the run's name (default: the recording's title, else the file's name)")
+	return cmd
+}

@@ -1,5 +1,152 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
 
-func pipeCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/reporter"
+	"github.com/runwall/runwall/schemas"
+)
+
+var outputFormats = []schemas.Format{
+	schemas.FormatAuto, schemas.FormatText, schemas.FormatClaude, schemas.FormatCodex, schemas.FormatGemini, schemas.FormatOpenCode,
+}
+
+func pipeCommands() []*cobra.Command {
+	config := reporter.Config{Connect: connect, Spec: schemas.RunSpec{External: true}}
+	var labels []string
+	cmd := &cobra.Command{
+		Use:   "pipe [flags] [-- CMD...]",
+		Short: "Report standard input, or a command that runs here, as an external run",
+		Long: `Without a command, reports standard input, prints the run's id, and exits 0 when all is stored.
+
+With one, runs it here, outside any sandbox, passes its output, its status and signals through, and
+reports them. A server that is away never fails it: the output is kept, and sent when the server is back.`,
+		Example: `  claude -p 'Fix the tests' --output-format stream-json --verbose | runwall pipe --name fixer
+  runwall pipe --model gpt-5.4 -- codex exec --json 'Review this branch'
+  runwall pipe --name nightly --label env=ci -- make test`,
+		RunE: func(cmd *cobra.Command, command []string) (err error) {
+			if !slices.Contains(outputFormats, config.Spec.Format) {
+				return fmt.Errorf("--format %q is not one of %v", config.Spec.Format, outputFormats)
+			}
+			if config.Spec.Labels, err = schemas.ParsePairs("--label", labels); err != nil {
+				return err
+			}
+			config.Remark = func(text string) { remark(cmd, "%s", text) }
+			if len(command) == 0 {
+				return pipeInput(cmd, config)
+			}
+			return pipeCommand(cmd, config, command)
+		},
+	}
+	set, spec := cmd.Flags(), &config.Spec
+	set.SetInterspersed(false)
+	set.SortFlags = false
+	set.StringVar(&spec.Name, "name", "", "the run's name on the wall (default: the program's)")
+	set.StringVar((*string)(&spec.Format), "format", "auto", "how to read the output: auto, text, claude, codex, gemini or opencode")
+	set.StringVar(&spec.Model, "model", "", "the model to price, if the output names none")
+	set.StringVar((*string)(&spec.Kind), "kind", "", "agent or tool (default agent)")
+	set.StringVar(&spec.Agent, "agent", "", "the agent's name, for lists and spend")
+	set.StringArrayVar(&labels, "label", nil, "a label, as `KEY=VALUE`")
+	set.DurationVar(&config.Patience, "patience", time.Minute, "how long to wait at the end for a server that is away; a sixth of it if the server never answered")
+	return []*cobra.Command{cmd}
+}
+
+func pipeInput(cmd *cobra.Command, config reporter.Config) error {
+	if _, err := connect(); err != nil {
+		return err
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	config.Began = func(id schemas.RunID) { _ = printLine(cmd, id) } // the run matters more than its id
+	report := reporter.Start(cmd.Context(), config)
+
+	// A read of standard input cannot be interrupted, so nothing waits for this goroutine: the program exits.
+	read := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(report.Stdout(), cmd.InOrStdin())
+		read <- err
+	}()
+	end := reporter.Exited(0)
+	select {
+	case <-report.Failed():
+	case received := <-signals:
+		end = reporter.Signalled(received.(syscall.Signal))
+	case err := <-read:
+		if err != nil {
+			end = reporter.Exited(1)
+			end.Text = new(err.Error())
+		}
+	}
+	if err := finishReport(cmd, report, end); err != nil {
+		return err
+	}
+	return exitWith(cmd, end)
+}
+
+func pipeCommand(cmd *cobra.Command, config reporter.Config, command []string) error {
+	signals, brokenPipes := make(chan os.Signal, 8), make(chan os.Signal, 1)
+	for _, s := range reporter.Signals {
+		if !signal.Ignored(s) { // as under nohup; the command inherits that
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+	signal.Notify(brokenPipes, syscall.SIGPIPE) // makes a write to a closed output fail, instead of ending this program
+	defer signal.Stop(brokenPipes)
+
+	config.Spec.Command = describeCommand(command)
+	config.Began = func(id schemas.RunID) { remark(cmd, "reporting as run %s", id) }
+	report := reporter.Start(cmd.Context(), config)
+	stdout, stderr := io.MultiWriter(report.Stdout(), cmd.OutOrStdout()), io.MultiWriter(report.Stderr(), cmd.ErrOrStderr())
+	end := reporter.Run(command, cmd.InOrStdin(), stdout, stderr, signals)
+	if err := finishReport(cmd, report, end); err != nil {
+		remark(cmd, "%v", err)
+	}
+	return exitWith(cmd, end)
+}
+
+// describeCommand returns a command as a run may show it, so that a huge or odd argument does not get the run refused.
+func describeCommand(command []string) []string {
+	const maxWords, maxWord = 64, 2 << 10
+	words := slices.Clone(command[:min(len(command), maxWords)])
+	for i, word := range words {
+		if words[i] = strings.ToValidUTF8(word, "\ufffd"); len(word) > maxWord {
+			words[i] = fmt.Sprintf("[%d bytes]", len(word)) // its beginning could end in half of a secret
+		}
+	}
+	if len(command) > maxWords {
+		words = append(words, "…")
+	}
+	return words
+}
+
+// finishReport waits until all is stored, or a signal says not to.
+func finishReport(cmd *cobra.Command, report *reporter.Reporter, end schemas.ReportLine) error {
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(cmd.Context()), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	if err := report.Finish(ctx, end); err != nil {
+		return fmt.Errorf("not all was reported: %w", err)
+	}
+	return nil
+}
+
+func exitWith(cmd *cobra.Command, end schemas.ReportLine) error {
+	if end.Text != nil {
+		remark(cmd, "%s", *end.Text)
+	}
+	if *end.ExitCode != 0 {
+		return ExitError(*end.ExitCode)
+	}
+	return nil
+}

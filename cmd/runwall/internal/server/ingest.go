@@ -4,28 +4,52 @@ package server
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/runwall/runwall/ingest/external"
 	"github.com/runwall/runwall/ingest/prices"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/wall/api/recordings"
+	"github.com/runwall/runwall/wall/api/report"
 	"github.com/runwall/runwall/wall/route"
 )
 
 type ingestPart struct {
 	pricesFile string
+	silence    time.Duration
 
-	prices *prices.Table
+	prices   *prices.Table
+	external *external.Runs
 }
 
 func (p *ingestPart) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.pricesFile, "prices", "", "a `FILE` of model prices in LiteLLM's JSON format, which override the built-in ones")
+	flags.DurationVar(&p.silence, "external-silence", external.DefaultSilence, "how long an external run may be silent before it is lost")
 }
 
-func (p *ingestPart) open(context.Context, *server) (err error) {
-	if p.prices = prices.Builtin(); p.pricesFile != "" {
-		p.prices, err = prices.Load(p.pricesFile)
+func (p *ingestPart) open(_ context.Context, s *server) (err error) {
+	if p.silence < time.Second {
+		return errors.New("--external-silence must be at least 1s")
 	}
-	return err
+	if p.prices = prices.Builtin(); p.pricesFile != "" {
+		if p.prices, err = prices.Load(p.pricesFile); err != nil {
+			return err
+		}
+	}
+	p.external = external.New(external.Config{
+		Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Prices: p.prices, Scratch: s.dir.Path(), Logger: s.log,
+		Secrets: func(ctx context.Context, tenant schemas.TenantID) (map[string]string, error) {
+			return s.control.dispatcher.Masked(ctx, tenant)
+		},
+	})
+	s.loop("end silent external runs", func(ctx context.Context) error { return p.external.EndSilent(ctx, p.silence) })
+	return nil
 }
 
-func (p *ingestPart) routes(*server) []route.Route { return nil }
+func (p *ingestPart) routes(s *server) []route.Route {
+	return slices.Concat(report.Routes(p.external), recordings.Routes(p.external, s.record.record))
+}

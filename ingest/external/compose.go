@@ -1,0 +1,70 @@
+package external
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/runwall/runwall/ingest/agents"
+	"github.com/runwall/runwall/ingest/pipeline"
+	"github.com/runwall/runwall/ingest/prices"
+	"github.com/runwall/runwall/schemas"
+)
+
+// compose makes a report of checked lines. What a line leaves out is taken from the run.
+func compose(run schemas.Run, lines []schemas.ReportLine, table *prices.Table) *pipeline.Report {
+	report := &pipeline.Report{At: time.Now(), Items: make([]pipeline.Item, 0, len(lines))}
+	add := func(e schemas.Event) {
+		e.Seq = run.Seq + 1
+		_ = run.Apply(&e) // only a run that has ended refuses, and then so does the log
+		report.Items = append(report.Items, pipeline.Item{Event: &e})
+	}
+	for _, line := range lines {
+		e := schemas.Event{Type: line.Type, Text: valueOf(line.Text)}
+		if line.Type != schemas.EventOutput && (line.Session != "" || line.Model != "") {
+			add(schemas.Event{Type: schemas.EventAgent, Session: line.Session, Model: line.Model})
+		}
+		switch line.Type {
+		case schemas.EventOutput:
+			report.Items = append(report.Items, pipeline.Item{Stream: line.Stream, Offset: line.Offset, Data: append(line.Base64, e.Text...)})
+			continue
+		case schemas.EventEnd:
+			report.Ending = new(endingOf(&line))
+			continue
+		case schemas.EventAgent:
+			continue
+		case schemas.EventMessage:
+			e.Author = cmp.Or(line.Author, schemas.AuthorAssistant)
+		case schemas.EventNotice:
+			e.Level = cmp.Or(line.Level, schemas.LevelInfo)
+		case schemas.EventTurn:
+			e.Turns = cmp.Or(line.Turns, run.Turns+1)
+		case schemas.EventToolCall, schemas.EventToolResult:
+			e.Call, e.Tool, e.Failed = line.Call, line.Tool, line.Failed
+		case schemas.EventUsage:
+			e = usageOf(&line, &run, table)
+		}
+		add(e)
+	}
+	return report
+}
+
+func usageOf(line *schemas.ReportLine, run *schemas.Run, table *prices.Table) schemas.Event {
+	e := schemas.Event{Type: schemas.EventUsage, CostUSD: run.CostUSD, CostSource: run.CostSource}
+	if line.Tokens != nil {
+		e = agents.Estimate(table, run.Model, prices.Usage{Tokens: *line.Tokens}).Event()
+	}
+	if line.CostUSD != nil {
+		e.CostUSD, e.CostSource = line.CostUSD, schemas.CostReported
+	}
+	e.Turns, e.AgentTimeMS = line.Turns, line.AgentTimeMS
+	return e
+}
+
+func endingOf(line *schemas.ReportLine) schemas.Ending {
+	ending := schemas.Exited(valueOf(line.ExitCode))
+	ending.ExitCode, ending.Signal, ending.Detail = line.ExitCode, line.Signal, valueOf(line.Text)
+	if line.Signal != "" {
+		ending.Status, ending.Reason = schemas.StatusFailed, schemas.ReasonSignal
+	}
+	return ending
+}
