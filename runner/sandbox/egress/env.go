@@ -2,8 +2,13 @@ package egress
 
 import _ "embed" // for NodePreload
 
-// NodePreloadPath is where every image holds NodePreload.
-const NodePreloadPath = "/etc/runwall/node-proxy.cjs"
+// Files that every image has.
+const (
+	// RootsPath holds the certificate authorities that the image or the runner's machine trusts.
+	RootsPath = "/etc/ssl/certs/ca-certificates.crt"
+	// NodePreloadPath holds NodePreload.
+	NodePreloadPath = "/etc/runwall/node-proxy.cjs"
+)
 
 // NodePreload makes Node's fetch use the proxy. Node's own switch for that is missing before
 // version 22.21.
@@ -11,7 +16,7 @@ const NodePreloadPath = "/etc/runwall/node-proxy.cjs"
 //go:embed node-proxy.cjs
 var NodePreload string
 
-// Env returns the variables that send programs to the proxy at HOST:PORT.
+// Env returns the variables that send programs to the proxy at HOST:PORT, and have them trust what the runner does.
 func Env(proxyAddr string) []string {
 	url := "http://" + proxyAddr
 	return []string{
@@ -19,5 +24,6 @@ func Env(proxyAddr string) []string {
 		"HTTPS_PROXY=" + url, "https_proxy=" + url,
 		"NO_PROXY=", "no_proxy=",
 		"NODE_OPTIONS=--require=" + NodePreloadPath,
+		"SSL_CERT_FILE=" + RootsPath, "NODE_EXTRA_CA_CERTS=" + RootsPath, "PIP_CERT=" + RootsPath,
 	}
 }

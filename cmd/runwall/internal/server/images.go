@@ -4,12 +4,41 @@ package server
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
+	"github.com/spf13/pflag"
+
+	"github.com/runwall/runwall/runner/sandbox/egress"
+	"github.com/runwall/runwall/runner/sandbox/images"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type imagesPart struct{}
+// imagesPart is what a sandbox is given from outside: its root, and its way out.
+type imagesPart struct {
+	allowPrivate []string
 
-func (p *imagesPart) open(context.Context, *server) error { return nil }
+	store *images.Store
+	proxy *egress.Proxy
+}
+
+func (p *imagesPart) flags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&p.allowPrivate, "allow-private", nil,
+		"a private, loopback or link-local `CIDR` that runs may reach if their allow-list names it; may be repeated")
+}
+
+func (p *imagesPart) open(_ context.Context, s *server) (err error) {
+	var fence egress.Config
+	for _, text := range p.allowPrivate {
+		prefix, err := egress.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return fmt.Errorf("--allow-private %q is neither a range such as 10.0.0.0/8 nor an address", text)
+		}
+		fence.AllowPrivate = append(fence.AllowPrivate, prefix)
+	}
+	p.proxy = egress.New(fence)
+	p.store, err = images.Open(s.dir.Path("images"))
+	return err
+}
 
 func (p *imagesPart) routes(*server) []route.Route { return nil }

@@ -1,0 +1,90 @@
+//go:build linux
+
+package images
+
+import (
+	"archive/tar"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+)
+
+// stamp changes whenever a file does.
+func stamp(info fs.FileInfo) string {
+	stat := info.Sys().(*syscall.Stat_t)
+	return fmt.Sprint(stat.Dev, stat.Ino, stat.Mode, stat.Size, stat.Mtim, stat.Ctim)
+}
+
+// wanted picks entries of a directory. What lies in a directory that it leaves out is left out too.
+type wanted func(name string, info fs.FileInfo) bool
+
+// walk visits the wanted entries at and below start, parents first, without following links.
+func walk(ctx context.Context, from *os.Root, start string, want wanted, visit func(name string, info fs.FileInfo) error) error {
+	return fs.WalkDir(from.FS(), start, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil && entry == nil {
+			return err
+		}
+		info, statErr := entry.Info()
+		switch {
+		case statErr != nil:
+			return statErr
+		case !want(name, info) && entry.IsDir():
+			return fs.SkipDir
+		case !want(name, info):
+			return nil
+		case err != nil:
+			return err
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		}
+		return visit(name, info)
+	})
+}
+
+// copy copies what is at source in from to destination, keeping hard links as such.
+func (t *tree) copy(ctx context.Context, from *os.Root, source, destination string, want wanted) error {
+	copied := map[string]string{} // by stamp, the files that have several names
+	return walk(ctx, from, source, want, func(name string, info fs.FileInfo) (err error) {
+		stat := info.Sys().(*syscall.Stat_t)
+		header := &tar.Header{
+			Name: path.Join(destination, relativeTo(source, name)),
+			Mode: int64(stat.Mode & 0o7777), Uid: int(stat.Uid), Gid: int(stat.Gid), Size: info.Size(), ModTime: info.ModTime(),
+		}
+		var content *os.File
+		switch {
+		case info.IsDir():
+			header.Typeflag = tar.TypeDir
+		case info.Mode()&fs.ModeSymlink != 0:
+			header.Typeflag = tar.TypeSymlink
+			header.Linkname, err = from.Readlink(name)
+		case !info.Mode().IsRegular():
+			return nil
+		case copied[stamp(info)] != "":
+			header.Typeflag, header.Linkname = tar.TypeLink, copied[stamp(info)]
+		default:
+			header.Typeflag = tar.TypeReg
+			if stat.Nlink > 1 {
+				copied[stamp(info)] = header.Name
+			}
+			if content, err = openRegular(from, name); err == nil {
+				defer content.Close()
+			}
+		}
+		if err == nil {
+			_, err = t.put(header, content)
+		}
+		return err
+	})
+}
+
+// relativeTo returns the part of name below dir.
+func relativeTo(dir, name string) string {
+	if dir == "." {
+		return name
+	}
+	return strings.TrimPrefix(name, dir)
+}

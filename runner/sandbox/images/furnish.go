@@ -1,0 +1,140 @@
+//go:build linux
+
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/runner/sandbox/egress"
+)
+
+const (
+	// agentID is the user and group that commands run as.
+	agentID = 1000
+	// agentsDir is where built images have their agents.
+	agentsDir = "/opt/runwall"
+
+	usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	// homePath finds what an earlier tool installed in $HOME.
+	homePath = "/home/agent/.local/bin"
+
+	gitConfig = `[user]
+	name = Runwall agent
+	email = agent@runwall.invalid
+[safe]
+	directory = *
+`
+)
+
+// furnishing is what every image gets. It is part of each cached root's key.
+type furnishing struct {
+	roots string
+}
+
+func newFurnishing() furnishing {
+	for _, bundle := range []string{
+		os.Getenv("SSL_CERT_FILE"), egress.RootsPath, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
+	} {
+		if content, err := os.ReadFile(bundle); err == nil {
+			return furnishing{roots: string(content)}
+		}
+	}
+	return furnishing{}
+}
+
+func (f furnishing) key() string {
+	return cacheKey("furnishing", f.roots, gitConfig, egress.NodePreload, strings.Join(mountPoints(), ":"), strings.Join(environment(nil), " "))
+}
+
+func mountPoints() []string {
+	return []string{"/dev", "/proc", "/sys", "/run/runwall", "/work", agentsDir + "/claude", agentsDir + "/codex", agentsDir + "/gemini", agentsDir + "/opencode"}
+}
+
+// apply adds to an image what a sandbox needs.
+func (f furnishing) apply(t *tree) error {
+	dirs := []tar.Header{
+		{Name: "/tmp", Mode: 0o1777}, {Name: "/var/tmp", Mode: 0o1777},
+		{Name: "/home/agent", Mode: 0o755, Uid: agentID, Gid: agentID},
+	}
+	for _, name := range mountPoints() {
+		dirs = append(dirs, tar.Header{Name: name, Mode: 0o755})
+	}
+	var err error
+	for _, dir := range dirs {
+		dir.Typeflag = tar.TypeDir
+		_, putErr := t.put(&dir, nil)
+		err = errors.Join(err, putErr)
+	}
+	return errors.Join(err,
+		t.edit("/etc/passwd", withAccount("root:x:0:0:root:/root:/bin/sh", "agent:x:1000:1000:Runwall agent:/home/agent:/bin/sh")),
+		t.edit("/etc/group", withAccount("root:x:0:", "agent:x:1000:")),
+		t.edit("/etc/gitconfig", func(own string) string { return gitConfig + own }),
+		t.edit(egress.RootsPath, func(own string) string { return withRoots(own, f.roots) }),
+		t.write("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
+		t.write("/etc/resolv.conf", "# A sandbox has no network. A fenced run's proxy resolves names for it.\n"),
+		t.write(egress.NodePreloadPath, egress.NodePreload),
+	)
+}
+
+// edit rewrites a file, which need not exist.
+func (t *tree) edit(name string, change func(string) string) error {
+	content, err := read(t.root, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
+		content = append(content, '\n')
+	}
+	return t.write(name, change(string(content)))
+}
+
+// withAccount puts the agent's line in passwd or group, in place of any that has its name or its id.
+func withAccount(root, agent string) func(string) string {
+	return func(own string) string {
+		if own == "" {
+			own = root + "\n"
+		}
+		lines := slices.DeleteFunc(slices.Collect(strings.Lines(own)), func(line string) bool {
+			fields := strings.Split(line, ":")
+			return fields[0] == "agent" || len(fields) > 2 && fields[2] == "1000"
+		})
+		return strings.Join(lines, "") + agent + "\n"
+	}
+}
+
+// withRoots adds to a bundle of certificates those of another that it lacks.
+func withRoots(own, more string) string {
+	const end = "-----END CERTIFICATE-----\n"
+	bundle := []string{own}
+	for certificate := range strings.SplitAfterSeq(more+"\n", end) {
+		if at := strings.Index(certificate, "-----BEGIN CERTIFICATE-----"); at >= 0 && !strings.Contains(own, certificate[at:]) {
+			bundle = append(bundle, certificate[at:])
+		}
+	}
+	return strings.Join(bundle, "")
+}
+
+// environment completes an image's own variables.
+func environment(own []string) []string {
+	env := slices.DeleteFunc(slices.Clone(own), func(entry string) bool {
+		name, _, assigned := strings.Cut(entry, "=")
+		return !assigned || name == "HOME" || name == "USER"
+	})
+	for _, usual := range []string{"PATH=" + usualPath, "LANG=C.UTF-8", "NPM_CONFIG_PREFIX=/home/agent/.local", "HOME=/home/agent", "USER=agent"} {
+		if name, _, _ := strings.Cut(usual, "="); indexOf(env, name) < 0 {
+			env = append(env, usual)
+		}
+	}
+	env[indexOf(env, "PATH")] += ":" + homePath
+	return env
+}
+
+func indexOf(env []string, name string) int {
+	return slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}

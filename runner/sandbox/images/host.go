@@ -1,0 +1,82 @@
+//go:build linux
+
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/runwall/runwall/runner/sandbox/egress"
+)
+
+// hostSettings are the parts of the machine's /etc that programs in /usr cannot do without, and
+// that say nothing of the machine's users or its network.
+func hostSettings() (paths []string) {
+	for _, pattern := range []string{
+		"alternatives", "ld.so.cache", "os-release", "debian_version", "protocols", "services", "mime.types", "terminfo", "fonts",
+		"ssl/certs", "ssl/openssl.cnf", "pki/tls/openssl.cnf", "pki/ca-trust/extracted", "crypto-policies", "java", "java-*", "maven/m2.conf",
+	} {
+		matches, _ := filepath.Glob("/etc/" + pattern) // The patterns are well formed.
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
+// host makes the root of the image "host", anew when the machine has restarted or those settings have changed.
+func (s *Store) host(ctx context.Context) (key string, _ error) {
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	settings := hostSettings()
+	inputs := []string{s.furnishingKey, string(boot)}
+	for _, path := range settings {
+		if info, err := os.Stat(path); err == nil {
+			inputs = append(inputs, path, stamp(info))
+		}
+	}
+	key = cacheKey("host", inputs...)
+	return key, s.cache.ensure(ctx, key, false, func(t *tree) (manifest, error) {
+		binds, err := linkPrograms(t)
+		for _, path := range settings {
+			err = errors.Join(err, copySetting(ctx, t, path))
+		}
+		err = errors.Join(err,
+			t.write("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"),
+			t.symlink("/etc/ssl/cert.pem", egress.RootsPath),
+			t.symlink("/etc/pki/tls/certs/ca-bundle.crt", egress.RootsPath),
+			s.furnishing.apply(t))
+		if err != nil {
+			return manifest{}, fmt.Errorf("make the image host: %w", err)
+		}
+		return manifest{Binds: binds, Env: environment(nil)}, nil
+	})
+}
+
+// linkPrograms gives the root /usr, and /bin and its kin as the machine has them: as links, or as directories.
+func linkPrograms(t *tree) (binds []Bind, err error) {
+	for _, dir := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"} {
+		if target, linkErr := os.Readlink(dir); linkErr == nil && dir != "/usr" {
+			err = errors.Join(err, t.symlink(dir, target))
+		} else if _, statErr := os.Stat(dir); statErr == nil {
+			binds = append(binds, Bind{Src: dir, Dst: dir})
+			err = errors.Join(err, t.makeDirs(relative(dir)))
+		}
+	}
+	return binds, err
+}
+
+// copySetting copies what every user of the machine may read of a file or directory.
+func copySetting(ctx context.Context, t *tree, path string) error {
+	from, err := os.OpenRoot("/")
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	source, err := resolve(from, path)
+	if _, statErr := from.Stat(source); err != nil || statErr != nil {
+		return nil // A link that leads nowhere.
+	}
+	return t.copy(ctx, from, source, path, func(_ string, info fs.FileInfo) bool { return info.Mode()&0o004 != 0 })
+}
