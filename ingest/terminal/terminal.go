@@ -3,7 +3,10 @@
 // never answers a query. docs/replay.md lists where it differs from xterm.js.
 package terminal
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // The largest screen. A larger size is cut to it.
 const (
@@ -58,7 +61,7 @@ func (t *Terminal) Cursor() (x, y int, visible bool) {
 	return min(t.buffer.x, t.buffer.cols-1), t.buffer.y, !t.cursorHidden
 }
 
-// Text returns the rows of the screen, without their trailing spaces.
+// Text returns the rows of the screen, without their trailing spaces of any kind.
 func (t *Terminal) Text() []string {
 	rows := make([]string, t.buffer.rows)
 	var text []byte
@@ -67,7 +70,7 @@ func (t *Terminal) Text() []string {
 		for x := range l.length(t.buffer.cols) {
 			text = l.at(x).appendText(text)
 		}
-		rows[y] = strings.TrimRight(string(text), " ")
+		rows[y] = strings.TrimRightFunc(string(text), unicode.IsSpace)
 	}
 	return rows
 }

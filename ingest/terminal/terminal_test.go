@@ -20,6 +20,7 @@ func TestDrawing(t *testing.T) {
 		"emoji have Unicode 11 widths":      {"🙂x\x1b[3Gy", "🙂y"},
 		"a region scrolls alone":            {"a\r\nb\r\nc\x1b[1;2r\x1b[2H\nd", "b|d|c"},
 		"the normal screen comes back":      {"shell\x1b[?1049hvim\x1b[?1049l!", "shell!"},
+		"trailing spaces of any kind go":    {"$\u00a0 \u3000", "$"},
 		"line drawing":                      {"\x1b(0lqk\x1b(Bq", "┌─┐q"},
 		"queries and strings draw nothing":  {"\x1b[6n\x1b[c\x1b]11;?\a\x1bP$qm\x1b\\\x1b_x\x1b\\a", "a"},
 		"bytes that are not UTF-8 are lost": {"a\xff\xe6\x97b\ufeffc", "abc"},

@@ -19,7 +19,7 @@ function screen(term) {
   const buffer = term.buffer.active;
   const lines = Array.from({ length: term.rows }, (_, y) => buffer.getLine(buffer.baseY + y));
   return {
-    text: lines.map((line) => line.translateToString(true, 0, term.cols).replace(/ +$/, "")),
+    text: lines.map((line) => line.translateToString(true, 0, term.cols).trimEnd()),
     looks: lines.map((line) => Array.from({ length: term.cols }, (_, x) => look(line.getCell(x))).join("|")),
     x: Math.min(buffer.cursorX, term.cols - 1),
     y: buffer.cursorY,
