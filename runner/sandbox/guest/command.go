@@ -30,7 +30,7 @@ const (
 func (g *guest) execute(ctx context.Context, launch *wire.Launch) wire.Exit {
 	pid, stdio, err := g.start(ctx, launch)
 	if err != nil {
-		return wire.Exit{Error: strings.ToValidUTF8(err.Error(), "?")}
+		return wire.Exit{Error: strings.ToValidUTF8(fmt.Sprintf("%.2000v", err), "?")}
 	}
 	var group conc.WaitGroup
 	defer group.Wait()

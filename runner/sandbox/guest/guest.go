@@ -87,7 +87,7 @@ func (g *guest) serve(ctx context.Context, socket net.Conn) {
 	group.Go(func() { g.output.sendTo(conn, session.CloseChan()) })
 	group.Go(func() { g.ports.answer(session) })
 	for {
-		frame, err := conn.Receive()
+		frame, err := conn.Receive(wire.MaxPayload)
 		if err != nil {
 			return
 		}

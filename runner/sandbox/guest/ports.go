@@ -66,7 +66,7 @@ func (p *ports) answer(session *yamux.Session) {
 			defer stream.Close()
 			conn := wire.NewConn(stream)
 			var port uint16
-			switch frame, err := conn.Receive(); {
+			switch frame, err := conn.Receive(wire.MaxPayload); {
 			case err != nil:
 			case frame.Kind == wire.KindPorts:
 				_ = conn.Send(wire.KindPorts, commandPorts()) // the runner asks again

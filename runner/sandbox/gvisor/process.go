@@ -57,6 +57,7 @@ func (p *process) alive() (alive bool) {
 
 // wait reports whether the process ended before ctx did.
 func (p *process) wait(ctx context.Context) bool {
+	_ = p.pidfd.SetReadDeadline(time.Time{})
 	defer context.AfterFunc(ctx, func() { _ = p.pidfd.SetReadDeadline(time.Now()) })()
 	raw, err := p.pidfd.SyscallConn()
 	return err == nil && raw.Read(exited) == nil

@@ -64,7 +64,8 @@ func (s *Sandbox) Accept(ctx context.Context) (net.Conn, error) {
 	if s.listener == nil {
 		return nil, net.ErrClosed
 	}
-	defer context.AfterFunc(ctx, func() { s.listener.Close() })()
+	_ = s.listener.SetDeadline(time.Time{})
+	defer context.AfterFunc(ctx, func() { _ = s.listener.SetDeadline(time.Now()) })()
 	return s.listener.Accept()
 }
 

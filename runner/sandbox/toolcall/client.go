@@ -30,7 +30,7 @@ func (Client) List(ctx context.Context) (tools []schemas.ToolInfo, err error) {
 		if err := conn.Send(wire.KindList, nil); err != nil {
 			return err
 		}
-		return conn.Expect(wire.KindList, &tools)
+		return conn.Expect(wire.KindList, wire.MaxPayload, &tools)
 	})
 	return tools, err
 }
@@ -47,7 +47,7 @@ func (Client) Run(ctx context.Context, request schemas.ToolRequest, stdout, stde
 		err := conn.Send(wire.KindCall, call)
 		for err == nil {
 			var frame wire.Frame
-			if frame, err = conn.Receive(); err != nil {
+			if frame, err = conn.Receive(wire.MaxPayload); err != nil {
 				break
 			}
 			switch frame.Kind {

@@ -4,16 +4,59 @@ package server
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sys/unix"
 
+	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/runner/sandbox/runner"
+	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/wall/route"
 )
 
-type runnerPart struct{}
+const runnerDir = "runner"
 
-func (p *runnerPart) open(context.Context, *server) error { return nil }
+type runnerPart struct {
+	maxRuns, warm int
+}
+
+func (p *runnerPart) flags(flags *pflag.FlagSet) {
+	flags.IntVar(&p.maxRuns, "max-runs", defaultMaxRuns(), "how many runs have a sandbox at once, not counting their tools; more wait as queued")
+	flags.IntVar(&p.warm, "warm", 2, "how many sandboxes are kept started for the next runs; 0 keeps none, for tools either")
+}
+
+// defaultMaxRuns allows a run for each 64 MiB of the machine's memory, a few times what an idle sandbox takes.
+func defaultMaxRuns() int {
+	const fewest, most = 16, 1024
+	var machine unix.Sysinfo_t
+	_ = unix.Sysinfo(&machine) // without an answer, the fewest
+	return min(max(int(schemas.ByteSize(machine.Totalram)*schemas.ByteSize(machine.Unit)/(64*schemas.MiB)), fewest), most)
+}
+
+func (p *runnerPart) open(ctx context.Context, s *server) error {
+	if p.maxRuns < 1 {
+		return fmt.Errorf("--max-runs must be 1 or more, not %d", p.maxRuns)
+	}
+	if p.warm < 0 {
+		return fmt.Errorf("--warm must be 0 or more, not %d", p.warm)
+	}
+	r, err := runner.Open(ctx, runner.Config{
+		Dir: s.dir.Path(runnerDir), Libexec: s.libexec, MaxRuns: p.maxRuns, Warm: p.warm,
+		Logger: s.log, Log: s.bus.log, Record: s.record.record, Prices: s.ingest.prices,
+		Dispatcher: s.control.dispatcher, Queue: s.control.queue, Workdirs: s.control.workdir,
+		Images: s.images.store, Proxy: s.images.proxy,
+	})
+	if err != nil {
+		return err
+	}
+	s.loop("runner", r.Run)
+	return nil
+}
 
 func (p *runnerPart) routes(*server) []route.Route { return nil }
 
-func (p *runnerPart) flags(*pflag.FlagSet) {}
+// cleanupSandboxes destroys all that a stopped server has left running.
+func cleanupSandboxes(dataDir *datadir.Dir, libexec string) error {
+	return runner.Destroy(context.Background(), libexec, dataDir.Path(runnerDir))
+}

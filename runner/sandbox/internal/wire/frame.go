@@ -22,8 +22,11 @@ const (
 	headerSize       = 1 + 4
 	outputHeaderSize = 1 + 8 + 8
 
-	// MaxPayload bounds a frame. The largest are a tool's request, and a Launch with a tool's input.
+	// MaxPayload bounds a frame. The largest is a Launch with a tool's input.
 	MaxPayload = 16 << 20
+	// MaxCall bounds a tool's request, and MaxReport all else that comes out of a sandbox.
+	MaxCall   = 4 << 20
+	MaxReport = outputHeaderSize + MaxOutput
 	// MaxOutput is the most bytes that one Output carries.
 	MaxOutput = 256 << 10
 )
@@ -60,7 +63,7 @@ var Streams = [...]schemas.Stream{schemas.StreamStdout, schemas.StreamStderr}
 // Output reads the payload of a KindOutput frame. Data is a part of the payload.
 func (f Frame) Output() (Output, error) {
 	p := f.Payload
-	if len(p) < outputHeaderSize || len(p) > outputHeaderSize+MaxOutput || int(p[0]) >= len(Streams) {
+	if len(p) < outputHeaderSize || len(p) > MaxReport || int(p[0]) >= len(Streams) {
 		return Output{}, fmt.Errorf("%w: malformed output", ErrProtocol)
 	}
 	offset := binary.BigEndian.Uint64(p[1:])
@@ -112,9 +115,12 @@ func (c *Conn) SendOutput(o Output) error {
 }
 
 func (c *Conn) write(kind Kind, frame []byte) error {
-	size := len(frame) - headerSize
-	if size > MaxPayload {
-		return tooLarge(int64(size))
+	size, limit := int64(len(frame)-headerSize), int64(MaxPayload)
+	if kind == KindCall {
+		limit = MaxCall
+	}
+	if size > limit {
+		return tooLarge(size, limit)
 	}
 	frame[0] = byte(kind)
 	binary.BigEndian.PutUint32(frame[1:], uint32(size))
@@ -122,15 +128,15 @@ func (c *Conn) write(kind Kind, frame []byte) error {
 	return err
 }
 
-// Receive reads the next frame. It returns io.EOF only between frames.
-func (c *Conn) Receive() (Frame, error) {
+// Receive reads the next frame, whose payload may have up to limit bytes. It returns io.EOF only between frames.
+func (c *Conn) Receive(limit int64) (Frame, error) {
 	var header [headerSize]byte
 	if _, err := io.ReadFull(c.rw, header[:]); err != nil {
 		return Frame{}, err
 	}
 	size := int64(binary.BigEndian.Uint32(header[1:]))
-	if size > MaxPayload {
-		return Frame{}, tooLarge(size)
+	if size > limit {
+		return Frame{}, tooLarge(size, limit)
 	}
 	if cap(c.in) > 2*MaxOutput {
 		c.in = nil
@@ -150,8 +156,8 @@ func (c *Conn) Receive() (Frame, error) {
 }
 
 // Expect reads the next frame, which must be of the given kind, into message.
-func (c *Conn) Expect(kind Kind, message any) error {
-	frame, err := c.Receive()
+func (c *Conn) Expect(kind Kind, limit int64, message any) error {
+	frame, err := c.Receive(limit)
 	if err != nil {
 		return err
 	}
@@ -161,6 +167,6 @@ func (c *Conn) Expect(kind Kind, message any) error {
 	return frame.Decode(message)
 }
 
-func tooLarge(size int64) error {
-	return fmt.Errorf("%w: a message of %s is over the limit of %s", ErrProtocol, schemas.ByteSize(size), schemas.ByteSize(MaxPayload))
+func tooLarge(size, limit int64) error {
+	return fmt.Errorf("%w: a message of %s is over the limit of %s", ErrProtocol, schemas.ByteSize(size), schemas.ByteSize(limit))
 }

@@ -40,7 +40,7 @@ func conversation(t testing.TB) []byte {
 
 func receiveAll(data []byte) (frames []Frame, _ error) {
 	for c := NewConn(bytes.NewBuffer(data)); ; {
-		frame, err := c.Receive()
+		frame, err := c.Receive(MaxPayload)
 		if err != nil {
 			return frames, err
 		}
@@ -81,7 +81,7 @@ func TestCutInsideAFrameIsNoCleanEnd(t *testing.T) {
 
 func TestPromisedSizeCostsNoMemory(t *testing.T) {
 	c := NewConn(bytes.NewBufferString("c\x01\x00\x00\x00little"))
-	if _, err := c.Receive(); !errors.Is(err, io.ErrUnexpectedEOF) || cap(c.in) > 2*MaxOutput {
+	if _, err := c.Receive(MaxPayload); !errors.Is(err, io.ErrUnexpectedEOF) || cap(c.in) > 2*MaxOutput {
 		t.Errorf("got %v with %d bytes taken", err, cap(c.in))
 	}
 	if _, err := receiveAll([]byte("c\x01\x00\x00\x01")); !errors.Is(err, ErrProtocol) {

@@ -1,0 +1,87 @@
+//go:build linux
+
+package runner
+
+import (
+	"cmp"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/runwall/runwall/runner/sandbox/gvisor"
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+	"github.com/runwall/runwall/schemas"
+)
+
+// signalBase is what a shell adds to the number of the signal that ended a command.
+const signalBase = 128
+
+var (
+	stoppedByUser = schemas.Ending{Status: schemas.StatusStopped, Reason: schemas.ReasonUser}
+	callerEnded   = schemas.Ending{Status: schemas.StatusStopped, Reason: schemas.ReasonUser, Detail: "its caller ended"}
+	callCancelled = schemas.Ending{Status: schemas.StatusStopped, Reason: schemas.ReasonUser, Detail: "its caller gave up the call"}
+)
+
+func failed(reason schemas.Reason, detail string) schemas.Ending {
+	return schemas.Ending{Status: schemas.StatusFailed, Reason: reason, Detail: detail}
+}
+
+func startFailed(why string) schemas.Ending { return failed(schemas.ReasonStartFailed, why) }
+
+func lost(why string) schemas.Ending { return failed(schemas.ReasonLost, why) }
+
+func timedOut(limits schemas.Limits) schemas.Ending {
+	return failed(schemas.ReasonTimeout, fmt.Sprintf("it ran for its whole timeout of %s", limits.Timeout))
+}
+
+// outcome is all that is known of how a run ended.
+type outcome struct {
+	// exit is the guest's word. Where it is nil, cause says why there is none.
+	exit  *wire.Exit
+	cause string
+	// order is the reason for which the run was told to stop, if it was.
+	order  *schemas.Ending
+	usage  gvisor.Usage
+	limits schemas.Limits
+}
+
+func (o outcome) ending() schemas.Ending {
+	ending := o.judge()
+	if o.usage.PeakMemory > 0 {
+		ending.PeakMemory = &o.usage.PeakMemory
+	}
+	return ending
+}
+
+func (o outcome) judge() schemas.Ending {
+	oom := failed(schemas.ReasonOOM, fmt.Sprintf("it needed more than its %s of memory", o.limits.Memory))
+	switch {
+	case o.exit == nil && o.order != nil:
+		return *o.order
+	case o.exit == nil && o.usage.OOMKills > 0:
+		return oom
+	case o.exit == nil:
+		return lost(o.cause)
+	case o.exit.Error != "":
+		return startFailed(o.exit.Error)
+	}
+	code, signal := o.exit.Code&0xff, ""
+	if number := o.exit.Signal & 0x7f; number != 0 {
+		code, signal = signalBase+number, cmp.Or(unix.SignalName(unix.Signal(number)), fmt.Sprintf("signal %d", number))
+	}
+	ending := schemas.Exited(code)
+	switch {
+	case o.exit.TimedOut:
+		ending = timedOut(o.limits)
+	case o.exit.Stopped:
+		ending = *cmp.Or(o.order, &stoppedByUser)
+	case o.usage.OOMKills > 0 && code == signalBase+int(unix.SIGKILL):
+		ending = oom
+	case signal != "":
+		ending = failed(schemas.ReasonSignal, "")
+	case o.usage.OOMKills > 0:
+		ending.Detail = fmt.Sprintf("one of its processes was killed at the memory limit of %s", o.limits.Memory)
+	}
+	ending.ExitCode, ending.Signal = &code, signal
+	return ending
+}

@@ -1,0 +1,88 @@
+//go:build linux
+
+package runner
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/runner/sandbox/volume"
+)
+
+// family is an agent with all its tools, and theirs. They work on one volume.
+type family struct {
+	// volume is set before the first tool can be called.
+	volume *volume.Volume
+
+	// admitting holds a token from when a request is read until its tool is among the tools.
+	admitting chan struct{}
+	tools     map[*execution]struct{} // guarded by Runner.mu; those that have not ended
+	members   int                     // guarded by Runner.mu; those whose sandbox may still be there
+	left      bool                    // guarded by Runner.mu; one of them is left for the next runner
+
+	// warm holds the next tool's sandbox, from when warmShape is set until cool is called.
+	warm      stock[*box]
+	warmShape atomic.Pointer[shape]
+	cool      context.CancelFunc
+	warming   conc.WaitGroup
+}
+
+func newFamily() *family {
+	return &family{admitting: make(chan struct{}, 1), tools: map[*execution]struct{}{}, warm: make(stock[*box]), cool: func() {}}
+}
+
+// keepToolWarm has a sandbox ready for the family's next tool, from now on.
+func (x *execution) keepToolWarm(ctx context.Context) {
+	r, f, s := x.runner, x.family, x.shape.forTool(x.shape.Limits)
+	if r.Warm > 0 && f.warmShape.CompareAndSwap(nil, &s) {
+		ctx, f.cool = context.WithCancel(ctx)
+		f.warming.Go(func() { f.warm.keep(ctx, r, func() (*box, error) { return r.startBox(ctx, s, f.volume) }) })
+	}
+}
+
+// leaveFamily removes what a family shares, after its last member.
+func (r *Runner) leaveFamily(x *execution, left bool) {
+	f := x.family
+	r.mu.Lock()
+	f.members--
+	f.left = f.left || left
+	last, keepVolume := f.members == 0, f.left
+	r.mu.Unlock()
+	if !last {
+		return
+	}
+	f.cool()
+	f.warming.Wait()
+	if f.volume != nil && !keepVolume {
+		r.remove(f.volume)
+	}
+}
+
+// relatives returns the family's tools that have not ended, and that pick accepts.
+func (x *execution) relatives(pick func(*execution) bool) (tools []*execution) {
+	x.runner.mu.Lock()
+	defer x.runner.mu.Unlock()
+	for tool := range x.family.tools {
+		tools = append(tools, tool)
+	}
+	return slices.DeleteFunc(tools, func(tool *execution) bool { return !pick(tool) })
+}
+
+// tools returns those that the run has called itself.
+func (x *execution) tools() []*execution {
+	return x.relatives(func(tool *execution) bool { return tool.parent == x })
+}
+
+// endTools returns when the run's tools have ended. It must no longer be able to call any.
+func (x *execution) endTools() {
+	tools := x.tools()
+	for _, tool := range tools {
+		tool.stop(callerEnded)
+	}
+	for _, tool := range tools {
+		<-tool.dismissed
+	}
+}

@@ -1,0 +1,80 @@
+//go:build linux
+
+package runner
+
+import (
+	"bytes"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/runwall/runwall/runner/sandbox/gvisor"
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+	"github.com/runwall/runwall/schemas"
+)
+
+func TestRecordOfFormatOneIsKept(t *testing.T) {
+	golden, _ := os.ReadFile("testdata/run-v1.json")
+	golden = bytes.TrimSpace(golden)
+	saved, err := parseRecord(golden)
+	if again, _ := json.Marshal(saved); err != nil || !bytes.Equal(again, golden) {
+		t.Errorf("got %s, %v; want %s", again, err, golden)
+	}
+	for cut := range len(golden) {
+		if _, err := parseRecord(golden[:cut]); err == nil {
+			t.Fatalf("a record that is cut at %d was read", cut)
+		}
+	}
+	if _, err := parseRecord([]byte(`{"format":2,"run":["changed"]}`)); !errors.Is(err, errNewerRecord) {
+		t.Errorf("a newer record gave %v", err)
+	}
+}
+
+func FuzzParseRecord(f *testing.F) {
+	f.Add([]byte(`{"format":1,"run":"r","volume":"../v"}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if saved, err := parseRecord(data); err == nil && (saved.Run == "" || !filepath.IsLocal(saved.Volume)) {
+			t.Fatalf("accepted %+v", saved)
+		}
+	})
+}
+
+func TestEndingsWhereCausesMeet(t *testing.T) {
+	budget, killed := &schemas.Ending{Status: schemas.StatusStopped, Reason: schemas.ReasonBudget}, gvisor.Usage{OOMKills: 1}
+	for name, c := range map[string]struct {
+		outcome
+		want string
+	}{
+		"it ended before the order came":      {outcome{exit: &wire.Exit{}, order: budget}, "completed exit 0"},
+		"it obeyed the order":                 {outcome{exit: &wire.Exit{Stopped: true}, order: budget}, "stopped budget 1"},
+		"it obeyed an earlier runner's order": {outcome{exit: &wire.Exit{Stopped: true, Signal: 15}}, "stopped user 143"},
+		"it had to be killed":                 {outcome{order: budget}, "stopped budget 1"},
+		"it timed out before the order came":  {outcome{exit: &wire.Exit{TimedOut: true}, order: budget}, "failed timeout 124"},
+		"it outlived a child's oom":           {outcome{exit: &wire.Exit{}, usage: killed}, "completed exit 0"},
+		"its shell passed a child's oom on":   {outcome{exit: &wire.Exit{Code: 137}, usage: killed}, "failed oom 137"},
+		"the whole sandbox was killed":        {outcome{usage: killed}, "failed oom 1"},
+		"the sandbox vanished":                {outcome{}, "failed lost 1"},
+		"the guest talks nonsense":            {outcome{exit: &wire.Exit{Code: -1}}, "failed exit 255"},
+	} {
+		ending := c.ending()
+		if got := fmt.Sprintf("%s %s %d", ending.Status, ending.Reason, ending.ExitStatus()); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestRefusalsOfEverNewHostsAreBounded(t *testing.T) {
+	var r refusals
+	notices := 0
+	for i := range maxRefusals + 1000 {
+		if r.note(fmt.Sprint("host", i), "not listed") != "" {
+			notices++
+		}
+	}
+	if want := maxRefusals + 4; notices != want || len(r.counts) != maxRefusals+1 { // and the 1st, 10th, 100th and 1000th of the rest
+		t.Errorf("got %d notices and %d counts, want %d and %d", notices, len(r.counts), want, maxRefusals+1)
+	}
+}

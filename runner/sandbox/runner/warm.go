@@ -1,0 +1,130 @@
+//go:build linux
+
+package runner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/sandbox/gvisor"
+	"github.com/runwall/runwall/runner/sandbox/volume"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// restockPause leaves the CPU to the command that has just taken a warm sandbox.
+	restockPause = 50 * time.Millisecond
+	// restockRetry is long, for a run that finds no warm sandbox meets the same error and reports it.
+	restockRetry = time.Minute
+)
+
+// stock hands out things that were made ahead of their use, each once.
+type stock[T interface{ Destroy() error }] chan T
+
+// keep has one more thing ready, until ctx ends.
+func (s stock[T]) keep(ctx context.Context, r *Runner, create func() (T, error)) {
+	for pause := restockPause; sleep(ctx, pause); {
+		thing, err := create()
+		if pause = restockPause; err != nil {
+			if pause = restockRetry; ctx.Err() == nil {
+				r.Logger.Warn("cannot prepare a sandbox ahead of its run", "error", err)
+			}
+			continue
+		}
+		select {
+		case s <- thing:
+		case <-ctx.Done():
+			r.remove(thing)
+		}
+	}
+}
+
+// take never waits.
+func (s stock[T]) take() (thing T, ok bool) {
+	select {
+	case thing = <-s:
+		return thing, true
+	default:
+		return thing, false
+	}
+}
+
+// box is a started sandbox that waits for its command.
+type box struct {
+	shape   shape
+	sandbox *gvisor.Sandbox
+	// volume is nil for a tool, which works on its caller's.
+	volume *volume.Volume
+}
+
+// Destroy removes a box that no run has.
+func (b *box) Destroy() error {
+	err := b.sandbox.Destroy()
+	if b.volume != nil {
+		err = errors.Join(err, b.volume.Destroy())
+	}
+	return err
+}
+
+func (r *Runner) keepWarm(ctx context.Context) {
+	if r.Warm == 0 {
+		return
+	}
+	r.group.Go(func() {
+		r.spareVolumes.keep(ctx, r, func() (*volume.Volume, error) { return r.volumes.Create(ctx, dispatch.DefaultLimits().Disk) })
+	})
+	for range r.Warm {
+		r.group.Go(func() {
+			r.warm.keep(ctx, r, func() (*box, error) {
+				s, err := r.shapeOf(ctx, "", &schemas.RunSpec{Image: schemas.ImageHost, Limits: dispatch.DefaultLimits()})
+				if err != nil {
+					return nil, err
+				}
+				r.warmShape.Store(&s)
+				return r.startBox(ctx, s, nil)
+			})
+		})
+	}
+}
+
+// takeBox returns a box from a stock, if it has a live one of that shape.
+func (r *Runner) takeBox(from stock[*box], stocked *shape, want shape) *box {
+	if stocked == nil || !stocked.equal(want) {
+		return nil
+	}
+	b, ok := from.take()
+	if ok && !(b.sandbox.Alive() && b.shape.equal(want)) {
+		r.group.Go(func() { r.remove(b) })
+		return nil
+	}
+	return b
+}
+
+// startBox starts a sandbox on a caller's volume or, if that is nil, on a new one.
+func (r *Runner) startBox(ctx context.Context, s shape, on *volume.Volume) (_ *box, err error) {
+	b := &box{shape: s}
+	if on == nil {
+		if b.volume, err = r.newVolume(ctx, s.Limits.Disk); err != nil {
+			return nil, err
+		}
+		on = b.volume
+	}
+	if b.sandbox, err = r.runtime.Start(ctx, s.on(on)); err != nil {
+		if b.volume != nil {
+			r.remove(b.volume)
+		}
+		return nil, err
+	}
+	return b, nil
+}
+
+func (r *Runner) newVolume(ctx context.Context, size schemas.ByteSize) (*volume.Volume, error) {
+	if size == dispatch.DefaultLimits().Disk {
+		if spare, ok := r.spareVolumes.take(); ok {
+			return spare, nil
+		}
+	}
+	return r.volumes.Create(ctx, size)
+}
