@@ -102,7 +102,7 @@ func (s *summaries) flush(ctx context.Context) (err error) {
 // write stores a checkpoint's summary, by the table's Update or Upsert, unless a later one is there.
 func (s *summaries) write(ctx context.Context, at *checkpoint, update func(context.Context, string, func(*summary) error) (summary, error)) error {
 	_, err := update(ctx, summaryKey(at.run.Tenant, at.run.ID), func(stored *summary) error {
-		if stored.Run.Seq >= at.run.Seq {
+		if stored.Position >= at.position {
 			return state.ErrUnchanged
 		}
 		*stored = summary{Run: at.run, Position: at.position}

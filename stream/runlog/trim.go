@@ -29,17 +29,20 @@ func (l *Log) Trim(ctx context.Context) error {
 func (l *Log) KeepTrimming(ctx context.Context) error {
 	// past holds how far the consumers were at each of the last rounds; the oldest is replaced.
 	var past [trimsPerKeep]uint64
+	var trimmed [2]uint64
 	for round := 0; ; round = (round + 1) % trimsPerKeep {
 		if err := bus.Pause(ctx, l.config.Keep/time.Duration(trimsPerKeep)); err != nil {
 			return err
 		}
 		consumed, err := l.consumed(ctx)
-		if err == nil {
-			aged, upTo := past[round], past[round]
-			if past[round] = consumed; l.crowded(ctx) {
-				upTo = consumed
+		aged, upTo := past[round], past[round]
+		if past[round] = consumed; consumed > aged && l.crowded(ctx) {
+			upTo = consumed
+		}
+		if next := [2]uint64{upTo, aged}; err == nil && next != trimmed {
+			if err = l.trim(ctx, upTo, aged); err == nil {
+				trimmed = next
 			}
-			err = l.trim(ctx, upTo, aged)
 		}
 		if err != nil && ctx.Err() == nil {
 			l.bus.Logger.Warn("cannot trim the log", "error", err)

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// plain holds the characters that stand for themselves in a key. Any other byte is "=" and two hex digits.
+const plain = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-_"
+
 // Key joins parts of any content into a key. Different parts never make the same key.
 func Key[S ~string](parts ...S) string {
 	var key []byte
@@ -17,7 +20,7 @@ func Key[S ~string](parts ...S) string {
 			key = append(key, '=')
 		}
 		for _, c := range []byte(part) {
-			if c == '-' || c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
+			if strings.IndexByte(plain, c) >= 0 {
 				key = append(key, c)
 			} else {
 				key = fmt.Appendf(key, "=%02x", c)
@@ -32,15 +35,25 @@ func Parts(key string) []string {
 	parts := strings.Split(key, ".")
 	for i, part := range parts {
 		pieces := strings.Split(part, "=")
-		plain := []byte(pieces[0])
+		decoded := []byte(pieces[0])
 		for _, piece := range pieces[1:] {
 			if c, err := strconv.ParseUint(piece[:min(2, len(piece))], 16, 8); err == nil && len(piece) >= 2 {
-				plain = append(append(plain, byte(c)), piece[2:]...)
+				decoded = append(append(decoded, byte(c)), piece[2:]...)
 			}
 		}
-		parts[i] = string(plain)
+		parts[i] = string(decoded)
 	}
 	return parts
+}
+
+// wellFormed reports whether a key can stand in a subject, where a space or a wildcard would mean something.
+func wellFormed(key string) bool {
+	for part := range strings.SplitSeq(key, ".") {
+		if part == "" || strings.Trim(part, plain+"=/") != "" {
+			return false
+		}
+	}
+	return len(key) <= MaxKeyLength
 }
 
 // under reports whether key begins with the whole parts of prefix, so that "acme" never picks "acme2.x".

@@ -68,11 +68,11 @@ func (t *Table[T]) Close() error {
 
 // Get returns a key's value and revision, or ErrNotFound.
 func (t *Table[T]) Get(ctx context.Context, key string) (value T, revision uint64, err error) {
-	if len(key) > MaxKeyLength {
+	if !wellFormed(key) {
 		return value, 0, ErrNotFound
 	}
 	entry, err := t.kv.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return value, 0, ErrNotFound
 	} else if err != nil {
 		return value, 0, t.failed("read", key, err)
@@ -140,7 +140,7 @@ func (t *Table[T]) Delete(ctx context.Context, key string) error { return t.Dele
 
 // DeleteAt removes a key's value if it is still at revision, and otherwise returns ErrChanged. Revision 0 matches any.
 func (t *Table[T]) DeleteAt(ctx context.Context, key string, revision uint64) error {
-	if key == "" || len(key) > MaxKeyLength {
+	if !wellFormed(key) {
 		return nil
 	}
 	// This is KeyValue.Purge, which does not tell the revision that List must wait for.
@@ -160,8 +160,8 @@ func (t *Table[T]) DeleteAt(ctx context.Context, key string, revision uint64) er
 }
 
 func (t *Table[T]) write(key string, value T, store func([]byte) (uint64, error)) (uint64, error) {
-	if len(key) > MaxKeyLength {
-		return 0, t.failed("write", key, fmt.Errorf("a key may have %d bytes", MaxKeyLength))
+	if !wellFormed(key) {
+		return 0, t.failed("write", key, fmt.Errorf("a key must be made by Key, and have at most %d bytes", MaxKeyLength))
 	}
 	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
 	if err != nil {

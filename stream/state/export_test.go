@@ -1,0 +1,4 @@
+package state
+
+// OpenExpiringLeases opens leases as they are on an outside bus.
+var OpenExpiringLeases = openLeases
