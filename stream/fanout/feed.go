@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -134,9 +135,14 @@ func (h *Hub) catchUp(w *watch) {
 }
 
 func (h *Hub) load(f *feed, after schemas.Cursor) (*chunk, error) {
-	h.loads <- struct{}{}
-	defer func() { <-h.loads }()
-	span, err := h.record.Span(h.life, schemas.System(f.tenant.id), f.id, after)
+	h.logLoads <- struct{}{}
+	span, err := h.log.Read(h.life, f.tenant.id, f.id, after)
+	<-h.logLoads
+	if errors.Is(err, runlog.ErrTrimmed) {
+		h.archiveLoads <- struct{}{}
+		span, err = h.record.Span(h.life, schemas.System(f.tenant.id), f.id, after)
+		<-h.archiveLoads
+	}
 	if span.Count == 0 {
 		return nil, err
 	}

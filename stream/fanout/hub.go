@@ -29,7 +29,7 @@ const (
 	DefaultMaxStreams = 16384
 )
 
-// maxLoads bounds the reads of the record that are under way for viewers who catch up.
+// maxLoads bounds the reads of the log, and those of the archive, that are under way for viewers who catch up.
 const maxLoads = 16
 
 // Config bounds a Hub. A zero field takes its default.
@@ -62,7 +62,8 @@ type Hub struct {
 	life  context.Context
 	stop  context.CancelCauseFunc
 	group conc.WaitGroup
-	loads chan struct{}
+	// Loads wait in two queues, so that an archive that is away holds up no read of the log.
+	logLoads, archiveLoads chan struct{}
 
 	// All that follows belongs to Run's goroutine.
 	tenants map[schemas.TenantID]*tenant
@@ -98,7 +99,8 @@ func New(log *runlog.Log, record *record.Record, config Config) *Hub {
 			Logger: cmp.Or(config.Logger, slog.Default()),
 		},
 		log: log, record: record,
-		inbox: make(chan func()), synced: make(chan struct{}), loads: make(chan struct{}, maxLoads),
+		inbox: make(chan func()), synced: make(chan struct{}),
+		logLoads: make(chan struct{}, maxLoads), archiveLoads: make(chan struct{}, maxLoads),
 		tenants: map[schemas.TenantID]*tenant{}, revoked: map[string]time.Time{}, tick: time.NewTimer(math.MaxInt64),
 	}
 	h.life, h.stop = context.WithCancelCause(context.Background())

@@ -14,7 +14,7 @@ const (
 	// pageEvents is how many events are asked of the archive at a time.
 	pageEvents = 4096
 	// recheck is how often one who waits looks at the log, in case the last live message was dropped.
-	recheck = time.Second
+	recheck = 3 * time.Second
 )
 
 // Read returns up to limit events after a cursor, in order and without holes. It may return fewer to
