@@ -23,7 +23,7 @@ const (
 	turnBytes = 64 * schemas.MiB
 	turnTime  = time.Second
 	// stuckTime ends a turn that has not reached the next keyframe even so.
-	stuckTime = 30 * time.Second
+	stuckTime = 10 * time.Second
 )
 
 // Debt names a run whose keyframes are not complete. It outlasts a crash, and the run's end.
@@ -124,10 +124,9 @@ func (f *follower) round(ctx context.Context) {
 			turns[debt], held = p, held+p.held
 		case status == http.StatusNotFound || status == http.StatusGone:
 			f.settle(ctx, debt)
-		case errors.Is(err, context.DeadlineExceeded):
-			// It is tried again when it has grown, and not before.
-			f.log.Warn("a run's output is too slow to draw for its keyframes", "run", debt.Run)
-			f.settle(ctx, debt)
+		case p != nil && errors.Is(err, context.DeadlineExceeded):
+			f.log.Warn("a run's output is too slow to draw, so its keyframes are left to its seeks", "run", debt.Run)
+			f.rest(ctx, debt, p.run, never)
 		default:
 			f.log.Debug("make keyframes", "run", debt.Run, "error", err)
 			f.queue(debt)
@@ -165,17 +164,23 @@ func (f *follower) finish(ctx context.Context, turns map[Debt]*player) {
 	}
 	stored := len(keyframes) == 0 || f.store(ctx, keyframes)
 	for debt, p := range turns {
-		switch {
-		case !stored || p.seq < p.run.Seq:
+		if stored && p.seq >= p.run.Seq {
+			f.rest(ctx, debt, p.run, p.nextKeyframe())
+		} else {
 			f.queue(debt)
-		case p.run.Status.Ended():
-			f.settle(ctx, debt)
-		default:
-			f.mu.Lock()
-			f.next[debt] = p.nextKeyframe()
-			f.mu.Unlock()
 		}
 	}
+}
+
+// rest gives a run no turn until it has come so far, or ends.
+func (f *follower) rest(ctx context.Context, debt Debt, run *schemas.Run, until progress) {
+	if run.Status.Ended() {
+		f.settle(ctx, debt)
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.next[debt] = until
 }
 
 // settle forgets a run that needs no more keyframes.

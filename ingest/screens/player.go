@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -34,7 +35,10 @@ type progress struct {
 	events schemas.Cursor
 }
 
-var firstKeyframe = progress{keyframeBytes, keyframeEvents}
+var (
+	firstKeyframe = progress{keyframeBytes, keyframeEvents}
+	never         = progress{math.MaxInt64, math.MaxUint64}
+)
 
 func (p progress) reachedBy(run *schemas.Run) bool {
 	return run.Bytes >= p.bytes || run.Seq >= p.events

@@ -4,6 +4,7 @@ package screens
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"math"
 	"time"
@@ -14,6 +15,8 @@ import (
 )
 
 const (
+	// seekPatience bounds a seek that finds no keyframe near. The next one goes on from where it got to.
+	seekPatience = time.Minute
 	// recentReach is how many keyframes' worth of output Recent plays to be exact.
 	recentReach = 4
 	// recentPatience is how long Recent waits for a keyframe, and then for the output after it.
@@ -45,7 +48,12 @@ func (s *Screens) At(ctx context.Context, caller schemas.Caller, id string, seco
 	seconds = min(seconds, run.Offset(run.UpdatedAt)+1)
 	moment := run.Zero().Add(time.Duration(math.Round(seconds*1e6)) * time.Microsecond)
 	p := newPlayer(&run, s.keyframe(ctx, &run, moment))
-	err = p.play(ctx, s.record, func(e *schemas.Event) bool { return !e.At.After(moment) })
+	patient, cancel := context.WithTimeout(ctx, seekPatience)
+	defer cancel()
+	err = p.play(patient, s.record, func(e *schemas.Event) bool { return !e.At.After(moment) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = schemas.Unavailablef("this run's keyframes are still being made: ask again")
+	}
 	// One keyframe on the way is the follower's next. More mean that it is behind, or that they were lost.
 	if len(p.keyframes) > 1 {
 		s.store(context.WithoutCancel(ctx), p.keyframes)
