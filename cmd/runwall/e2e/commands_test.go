@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
+	"github.com/runwall/runwall/schemas"
+)
+
+func TestCtrlCStopsARunAndLosingTheClientDoesNot(t *testing.T) {
+	t.Parallel()
+	for signal, want := range map[os.Signal]schemas.Status{os.Interrupt: schemas.StatusStopped, syscall.SIGHUP: schemas.StatusRunning} {
+		owner := servertest.NewTenant(t)
+		cmd := owner.Command(t, "run", "--", "sh", "-c", "echo ready; sleep 600")
+		stdout, _ := cmd.StdoutPipe()
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		if line, err := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
+			t.Fatalf("got %q, %v", line, err)
+		}
+		if err := cmd.Process.Signal(signal); err != nil || cmd.Wait() == nil {
+			t.Errorf("after %s the client exited with 0 (%v)", signal, err)
+		}
+		run := servertest.JSON[[]schemas.Run](t, owner, "ls")[0]
+		if run.Status != want {
+			t.Errorf("after %s the run is %s, want %s", signal, run.Status, want)
+		}
+		owner.Must(t, "stop", string(run.ID))
+	}
+}
+
+func TestListsFilterPageAndKeepNamesInert(t *testing.T) {
+	t.Parallel()
+	owner := servertest.NewTenant(t)
+	for i := range 7 {
+		spec := schemas.RunSpec{External: true, Name: fmt.Sprint("run-", i), Labels: map[string]string{"odd": fmt.Sprint(i%2 == 1)}}
+		if _, err := owner.Client.Dispatch(t.Context(), spec); err != nil {
+			t.Fatal(err)
+		}
+	}
+	names := func(runs []schemas.Run) (all string) {
+		for _, run := range runs {
+			all += strings.TrimPrefix(run.Name, "run-")
+		}
+		return all
+	}
+	var paged string
+	for page, err := range owner.Client.RunPages(t.Context(), schemas.RunFilter{}, 3) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		paged += names(page.Runs) + "|"
+	}
+	if paged != "654|321|0|" {
+		t.Errorf("pages: got %s", paged)
+	}
+	for args, want := range map[string]string{
+		"--label odd=true": "531", "--limit 2": "65", "--status failed": "", "--since 1h --status running": "6543210", "--until 1h": "",
+	} {
+		if got := names(servertest.JSON[[]schemas.Run](t, owner, append([]string{"ls"}, strings.Fields(args)...)...)); got != want {
+			t.Errorf("ls %s: got %q, want %q", args, got, want)
+		}
+	}
+
+	id := owner.Detach(t, "--", "true", "\x1b]0;title\a")
+	if shown := owner.Must(t, "show", id.Short()); strings.ContainsAny(shown, "\x1b\a") || !strings.Contains(shown, "title") {
+		t.Errorf("show: got %q", shown)
+	}
+}
+
+// cuttingProxy passes connections on to a server, and cuts each after some more bytes than the last.
+func cuttingProxy(t *testing.T, serverURL string) (url string, cuts *atomic.Int64) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var group conc.WaitGroup
+	t.Cleanup(func() { _ = listener.Close(); group.Wait() })
+	cuts = new(atomic.Int64)
+	group.Go(func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			far, err := net.Dial("tcp", strings.TrimPrefix(serverURL, "http://"))
+			if err != nil {
+				_ = near.Close()
+				continue
+			}
+			group.Go(func() { _, _ = io.Copy(far, near); _ = far.Close() })
+			group.Go(func() { _, _ = io.CopyN(near, far, 1500+97*cuts.Add(1)); _ = near.Close() })
+		}
+	})
+	return "http://" + listener.Addr().String(), cuts
+}
+
+func TestTailMissesAndRepeatsNothingWhenConnectionsBreakMidEvent(t *testing.T) {
+	t.Parallel()
+	owner := servertest.NewTenant(t)
+	run, err := owner.Client.Dispatch(t.Context(), schemas.RunSpec{Name: "lines", External: true, Format: schemas.FormatText})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want strings.Builder
+	events := "/api/v1/runs/" + string(run.ID) + "/events"
+	for i := range 200 {
+		fmt.Fprintf(&want, "line %d\n", i)
+		owner.HTTP(t, "POST", events, fmt.Sprintf(`{"type":"output","text":"line %d\n"}`, i))
+	}
+	owner.HTTP(t, "POST", events, `{"type":"end","exit_code":0}`)
+
+	remote := *owner
+	var cuts *atomic.Int64
+	remote.URL, cuts = cuttingProxy(t, owner.URL)
+	if got := remote.Try(t, "tail", string(run.ID)); got.Stdout != want.String() || got.Code != 0 || cuts.Load() < 5 {
+		t.Errorf("over %d connections: got %+v", cuts.Load(), got)
+	}
+	if got := owner.Try(t, "tail", string(run.ID), "--after", "99999"); got.Code == 0 || got.Stdout != "" {
+		t.Errorf("beyond the end: got %+v", got)
+	}
+}
