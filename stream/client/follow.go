@@ -113,11 +113,15 @@ func (f *follower) connect(ctx context.Context) error {
 func (f *follower) take(data []byte) bool {
 	var event schemas.Event
 	if json.Unmarshal(data, &event) != nil {
-		return false // It was cut short, and comes again on the next connection.
+		var notice schemas.StreamNotice
+		if json.Unmarshal(data, &notice) == nil && notice.Status == http.StatusInternalServerError {
+			f.final = schemas.Problemf(notice.Status, "%s", notice.Error)
+		}
+		return false // An event that was cut short comes again on the next connection, and so does a refusal.
 	}
 	switch {
 	case event.Seq == 0:
-		return event.Type != schemas.EventType(schemas.NoticeError) // Asking again brings the refusal itself.
+		return true
 	case event.Seq <= f.cursor:
 		return true
 	case event.Seq > f.cursor+1:

@@ -4,6 +4,217 @@
  */
 
 export interface paths {
+    "/api/v1/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the agents */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Agent"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agents/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one agent */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Agent"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Save one agent, sent as JSON or as application/yaml */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AgentDefinition"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Agent"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Remove a saved agent */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/copies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stage a folder, sent as a tar archive, to become the /work of runs */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/x-tar": string;
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Copy"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import an asciicast (v1, v2 or v3) as a finished terminal run, whose detail says if the file is cut short */
+        post: {
+            parameters: {
+                query?: {
+                    /** @description The run's name. By default it is the recording's title. */
+                    name?: string;
+                    /** @description The file's name, for a recording without a title. */
+                    file?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/x-asciicast": string;
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Run"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me": {
         parameters: {
             query?: never;
@@ -11,6 +222,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
+        /** Say who the caller is. */
         get: {
             parameters: {
                 query?: never;
@@ -40,6 +252,213 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/missions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List missions, the most recently started first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description How many missions a page holds: 50 by default, 500 at most. */
+                    limit?: string;
+                    /** @description The next of the page before. */
+                    page?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MissionPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Start a mission */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["MissionRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Mission"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/missions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a mission, with its steps */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Mission"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/missions/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop every run of a mission, and start no more */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Mission"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** For how long the tenant's runs are kept. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Retention"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Set for how long runs are kept. Those that are older expire at once. */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Retention"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs": {
         parameters: {
             query?: never;
@@ -47,9 +466,35 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
+        /** List live and archived runs, the most recently dispatched first. */
         get: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description Statuses, separated by commas. */
+                    status?: string;
+                    /** @description Kinds, separated by commas. */
+                    kind?: string;
+                    /** @description The name of a saved agent. */
+                    agent?: string;
+                    /** @description Who dispatched the run. */
+                    user?: string;
+                    /** @description A mission's id. */
+                    mission?: string;
+                    /** @description The id of the run that called the tool. */
+                    parent?: string;
+                    /** @description KEY=VALUE; may be repeated. */
+                    label?: string;
+                    /** @description Part of the run's name, agent or id. */
+                    text?: string;
+                    /** @description Dispatched at or after: an RFC 3339 time, a date, or an age such as 2h. */
+                    since?: string;
+                    /** @description Dispatched before, in the same forms. */
+                    until?: string;
+                    /** @description Runs on a page: 100 unless given, 1000 at most. */
+                    limit?: string;
+                    /** @description The `next` of the page before. */
+                    page?: string;
+                };
                 header?: never;
                 path?: never;
                 cookie?: never;
@@ -69,7 +514,32 @@ export interface paths {
             };
         };
         put?: never;
-        post?: never;
+        /** Dispatch a run, or make an external one. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["RunSpec"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Run"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
         delete?: never;
         options?: never;
         head?: never;
@@ -83,6 +553,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
+        /** Show a run, with what it was asked to do. An id may be shortened to eight characters. */
         get: {
             parameters: {
                 query?: never;
@@ -108,6 +579,1400 @@ export interface paths {
         };
         put?: never;
         post?: never;
+        /** Delete an ended run and its tools, whole. Only an owner may. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream a run's events, from the start or after a cursor. Closes after `end`; asked again from there, answers 204. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The seq of the last event that the client has. */
+                    after?: string;
+                };
+                header?: {
+                    /** @description The same; it goes before `after`. */
+                    "Last-Event-ID"?: string;
+                };
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/event-stream": components["schemas"]["Event"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Append lines of JSON to an external run; an empty body keeps it alive */
+        post: {
+            parameters: {
+                query?: never;
+                header?: {
+                    /** @description Names the request: a retry under the same key adds nothing. */
+                    "Idempotency-Key"?: string;
+                };
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/x-ndjson": components["schemas"]["ReportLine"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Receipt"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a run as far as it has come; a failure midway breaks the connection */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description raw (standard output as it was written; the default), cast (asciicast v2) or text (a transcript). */
+                    format?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/octet-stream": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/failure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What tells why a run failed. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/frames": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A page of what a terminal is fed to show a run. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The seq to go on from: a screen's seq, or the last page's next. The default is 0. */
+                    after?: string;
+                    /** @description With 1, a run that has nothing new is waited for, up to 10 seconds. */
+                    wait?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["FramePage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether a run is exempt from retention. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Keep"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Exempt a run and its tools from retention. */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Keep"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Let a run expire again. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Keep"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/screen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A run's screen, as escape sequences that rebuild it. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description Seconds into the run. Without it, the screen is a recent one. */
+                    at?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Screen"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a run and its tools. The run ends shortly after the answer. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Run"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A page of a run's turns, tool calls, failures, gaps and costs. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The seq to go on from: a screen's seq, or the last page's next. The default is 0. */
+                    after?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MarkPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/transcript": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A page of a run's events, without its agent's raw lines. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The seq to go on from: a screen's seq, or the last page's next. The default is 0. */
+                    after?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["TranscriptPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find text in what runs displayed, the most recent first. Here since and until bound the moment at which it appeared. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The text: any part of a line, in either letter case. */
+                    q?: string;
+                    /** @description The most hits in a page: 100 unless given, and at most 1000. */
+                    limit?: string;
+                    /** @description The next of the page before. */
+                    page?: string;
+                    /** @description Statuses, separated by commas. */
+                    status?: string;
+                    /** @description Kinds, separated by commas. */
+                    kind?: string;
+                    /** @description The name of a saved agent. */
+                    agent?: string;
+                    /** @description Who dispatched the run. */
+                    user?: string;
+                    /** @description A mission's id. */
+                    mission?: string;
+                    /** @description The id of the run that called the tool. */
+                    parent?: string;
+                    /** @description KEY=VALUE; may be repeated. */
+                    label?: string;
+                    /** @description Part of the run's name, agent or id. */
+                    text?: string;
+                    /** @description Dispatched at or after: an RFC 3339 time, a date, or an age such as 2h. */
+                    since?: string;
+                    /** @description Dispatched before, in the same forms. */
+                    until?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SearchPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the names of the secrets */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Secret"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Store a secret */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["SecretValue"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Secret"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Remove a secret */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-in-links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a link that signs one browser in as the caller. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SignInLink"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End the browser's session. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/spend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Add up cost, tokens, runs and failures over time. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description agent (the default), model or mission. */
+                    by?: string;
+                    /** @description hour, day (the default) or month. */
+                    step?: string;
+                    /** @description The time zone in which steps begin, such as Europe/Berlin; UTC unless given. */
+                    zone?: string;
+                    /** @description Statuses, separated by commas. */
+                    status?: string;
+                    /** @description Kinds, separated by commas. */
+                    kind?: string;
+                    /** @description The name of a saved agent. */
+                    agent?: string;
+                    /** @description Who dispatched the run. */
+                    user?: string;
+                    /** @description A mission's id. */
+                    mission?: string;
+                    /** @description The id of the run that called the tool. */
+                    parent?: string;
+                    /** @description KEY=VALUE; may be repeated. */
+                    label?: string;
+                    /** @description Part of the run's name, agent or id. */
+                    text?: string;
+                    /** @description Dispatched at or after: an RFC 3339 time, a date, or an age such as 2h. */
+                    since?: string;
+                    /** @description Dispatched before, in the same forms. */
+                    until?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Spend"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/spend.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The rows of spend, as CSV that is safe to open in a spreadsheet. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description agent (the default), model or mission. */
+                    by?: string;
+                    /** @description hour, day (the default) or month. */
+                    step?: string;
+                    /** @description The time zone in which steps begin, such as Europe/Berlin; UTC unless given. */
+                    zone?: string;
+                    /** @description Statuses, separated by commas. */
+                    status?: string;
+                    /** @description Kinds, separated by commas. */
+                    kind?: string;
+                    /** @description The name of a saved agent. */
+                    agent?: string;
+                    /** @description Who dispatched the run. */
+                    user?: string;
+                    /** @description A mission's id. */
+                    mission?: string;
+                    /** @description The id of the run that called the tool. */
+                    parent?: string;
+                    /** @description KEY=VALUE; may be repeated. */
+                    label?: string;
+                    /** @description Part of the run's name, agent or id. */
+                    text?: string;
+                    /** @description Dispatched at or after: an RFC 3339 time, a date, or an age such as 2h. */
+                    since?: string;
+                    /** @description Dispatched before, in the same forms. */
+                    until?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/csv": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream the events of many runs, each from its own cursor, and notices, on one connection. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description ID or ID:SEQ, separated by commas, up to the live cap. */
+                    runs?: string;
+                    /** @description 1 adds a summary of each of the tenant's live runs, at first and on change. */
+                    live?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/event-stream": components["schemas"]["StreamNotice"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tenants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a tenant, and return its owner's token. For the operator. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["TenantRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["NewToken"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tokens that the caller may revoke. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Token"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Make a token, with no more rights than the caller's. It is shown this once. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["TokenRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["NewToken"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a token, and end the streams and sign-ins that came of it. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tools */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ToolDefinition"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tools/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one tool */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ToolDefinition"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Save one tool, sent as JSON or as application/yaml */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ToolDefinition"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ToolDefinition"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Remove a saved tool */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tenant's members. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["User"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Add a member, and return that person's sign-in link. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["UserRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SignInLink"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a member, with that person's tokens, streams and sign-ins. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{name}/sign-in-links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a new sign-in link for a member. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SignInLink"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/healthz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say that the server is alive. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/plain": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/readyz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say that the server can take runs, or with 503 why not. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/plain": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/signin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Use up a sign-in link: set the cookie, and go to the dashboard. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The link's code. */
+                    code?: string;
+                    /** @description The page of the dashboard to open. */
+                    next?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description See Other */
+                303: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -118,6 +1983,94 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** @description Agent is a definition as a tenant has it. */
+        Agent: {
+            name: string;
+            description?: string;
+            /** @description Command may hold PromptPlaceholder and ModelPlaceholder. */
+            command: string[];
+            format?: components["schemas"]["Format"];
+            model?: string;
+            image?: string;
+            class?: components["schemas"]["Class"];
+            cpus?: number;
+            memory?: number;
+            disk?: number;
+            /** @description Processes counts threads too. */
+            processes?: number;
+            /**
+             * @description Timeout counts from the start of the command, not from dispatch.
+             * @example 90s
+             * @example 24h
+             */
+            timeout?: string;
+            tty?: boolean;
+            env?: {
+                [key: string]: string;
+            };
+            mounts?: string[];
+            allow?: string[];
+            secrets?: string[];
+            code_execution?: boolean;
+            /** @description Tools lists the tools that the agent may call. Null allows all that its other rights do. */
+            tools?: string[];
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description Ready says that Runwall ships a definition of this name. */
+            ready?: boolean;
+            /** @description Saved says that the tenant saved this definition; it then hides a ready one of the same name. */
+            saved?: boolean;
+        };
+        /** @description AgentDefinition is a saved agent: what to run, and what it may use. Its keys mean what they do in a RunSpec. */
+        AgentDefinition: {
+            name: string;
+            description?: string;
+            /** @description Command may hold PromptPlaceholder and ModelPlaceholder. */
+            command: string[];
+            format?: components["schemas"]["Format"];
+            model?: string;
+            image?: string;
+            class?: components["schemas"]["Class"];
+            cpus?: number;
+            memory?: number;
+            disk?: number;
+            /** @description Processes counts threads too. */
+            processes?: number;
+            /**
+             * @description Timeout counts from the start of the command, not from dispatch.
+             * @example 90s
+             * @example 24h
+             */
+            timeout?: string;
+            tty?: boolean;
+            env?: {
+                [key: string]: string;
+            };
+            mounts?: string[];
+            allow?: string[];
+            secrets?: string[];
+            code_execution?: boolean;
+            /** @description Tools lists the tools that the agent may call. Null allows all that its other rights do. */
+            tools?: string[];
+            labels?: {
+                [key: string]: string;
+            };
+        };
+        /**
+         * @description ArgType is the JSON type of a tool's argument.
+         * @enum {string}
+         */
+        ArgType: "string" | "integer" | "number" | "boolean" | "array";
+        /** @description Attempt is one run of a step. */
+        Attempt: {
+            run: components["schemas"]["RunID"];
+            status: components["schemas"]["Status"];
+            cost_usd: number | null;
+            dispatched_at: string | null;
+            started_at: string | null;
+            ended_at: string | null;
+        };
         /**
          * @description Author says who a message is from.
          * @enum {string}
@@ -130,6 +2083,15 @@ export interface components {
          * @example external
          */
         Class: string;
+        /** @description Copy is a folder that was staged, to become the /work of runs. */
+        Copy: {
+            /** @description ID follows from the archive's bytes, so the same folder staged twice is stored once. */
+            id: string;
+            /** @description Entries counts files, folders and links. */
+            entries: number;
+            /** @description Size is the sum of the files' sizes. */
+            size: number;
+        };
         /**
          * @description CostSource says where a cost comes from.
          * @example reported
@@ -186,6 +2148,38 @@ export interface components {
          * @enum {string}
          */
         EventType: "start" | "running" | "output" | "raw" | "agent" | "message" | "turn" | "tool_call" | "tool_result" | "tool_run" | "usage" | "notice" | "resize" | "input" | "marker" | "gap" | "end";
+        /** @description Excerpt is plain text from a moment of a run. */
+        Excerpt: {
+            /** @description Offset is in seconds into the run. */
+            offset: number;
+            text: string;
+        };
+        /** @description FailedCall is a tool call, and as its Excerpt the result. */
+        FailedCall: {
+            tool: string;
+            arguments: string;
+            /** @description Offset is in seconds into the run. */
+            offset: number;
+            text: string;
+        };
+        /** @description Failure gathers what tells why a run failed. It is empty where the run has nothing of the kind. */
+        Failure: {
+            status: components["schemas"]["Status"];
+            reason: components["schemas"]["Reason"];
+            detail?: string;
+            /** @description ExitCode is 128 plus the signal's number where a signal ended the command, and nil where there was no command. */
+            exit_code?: number;
+            signal?: string;
+            peak_memory?: number;
+            /** @description MemoryLimit is what PeakMemory is to be held against. */
+            memory_limit?: number;
+            /** @description AgentError is the last error that the agent reported. */
+            agent_error?: components["schemas"]["Excerpt"];
+            /** @description ToolCall is the last call that failed. */
+            tool_call?: components["schemas"]["FailedCall"];
+            /** @description Stderr is the last lines of standard error. */
+            stderr?: components["schemas"]["Excerpt"];
+        };
         /** @description FinishedStep names the run that completed a step of a mission. */
         FinishedStep: {
             step: string;
@@ -196,6 +2190,31 @@ export interface components {
          * @enum {string}
          */
         Format: "auto" | "text" | "claude" | "codex" | "gemini" | "opencode";
+        /** @description Frame is one change of a run's screen: output to play, or a new size. */
+        Frame: {
+            seq: number;
+            /** @description Offset is in seconds into the run. */
+            offset: number;
+            data?: string;
+            cols?: number;
+            rows?: number;
+        };
+        /** @description FramePage is a stretch of a run, ready for a terminal. */
+        FramePage: {
+            frames: components["schemas"]["Frame"][];
+            /** @description Next is the parameter "after" of the next page. */
+            next: number;
+            /** @description More says that the run already has events after Next. */
+            more: boolean;
+            /** @description Ended says that Next is the run's last event for good. */
+            ended: boolean;
+        };
+        /** @description Keep says whether a run, with the tools that it called, is exempt from retention. */
+        Keep: {
+            kept: boolean;
+            /** @description By is who asked for it. */
+            by?: string;
+        };
         /**
          * @description Kind says whose command a run is.
          * @enum {string}
@@ -206,6 +2225,31 @@ export interface components {
          * @enum {string}
          */
         Level: "info" | "warning" | "error";
+        /** @description Mark is a moment on a run's timeline. */
+        Mark: {
+            seq: number;
+            /** @description Offset is in seconds into the run. */
+            offset: number;
+            kind: components["schemas"]["MarkKind"];
+            label: string;
+            run?: components["schemas"]["RunID"];
+            cost_usd?: number;
+        };
+        /**
+         * @description MarkKind says what a mark on the timeline stands for. Clients ignore kinds that they do not know.
+         * @enum {string}
+         */
+        MarkKind: "turn" | "tool_call" | "command" | "tool_run" | "failure" | "gap" | "marker" | "cost";
+        /** @description MarkPage is a stretch of a run's timeline. */
+        MarkPage: {
+            marks: components["schemas"]["Mark"][];
+            /** @description Next is the parameter "after" of the next page. */
+            next: number;
+            /** @description More says that the run already has events after Next. */
+            more: boolean;
+            /** @description Ended says that Next is the run's last event for good. */
+            ended: boolean;
+        };
         /** @description Me is who the caller is, and what the dashboard must know of the server. */
         Me: {
             tenant: components["schemas"]["TenantID"];
@@ -218,8 +2262,56 @@ export interface components {
             /** @description LiveCap is the most runs that one stream may carry. */
             live_cap: number;
         };
+        /** @description Mission is a set of steps, each dispatched as a run, that start and stop together. */
+        Mission: {
+            id: components["schemas"]["MissionID"];
+            tenant: components["schemas"]["TenantID"];
+            name: string;
+            user: string;
+            /** @description Status is running until every step has ended. A mission completes only if every step does. */
+            status: components["schemas"]["Status"];
+            /** @description StoppedBy names who asked for the mission to stop. */
+            stopped_by: string;
+            /** Format: date-time */
+            started_at: string;
+            ended_at: string | null;
+            cost_usd: number | null;
+            /** @description LiveRun is a run of the mission that is in flight, if there is one. */
+            live_run: components["schemas"]["RunID"];
+            /** @description Steps are in the order of the file. */
+            steps: components["schemas"]["Step"][];
+        };
         /** @description MissionID names a mission. */
         MissionID: string;
+        /** @description MissionPage is one page of a list of missions, the most recently started first. */
+        MissionPage: {
+            missions: components["schemas"]["Mission"][];
+            /** @description Next is the page parameter of the next page; the last page has none. */
+            next?: string;
+        };
+        /** @description MissionRequest starts a mission. */
+        MissionRequest: {
+            /** @description File is the text of a mission file, in YAML or JSON. */
+            file: string;
+            /** @description Copy is the id of a staged copy. It takes the place of the file's own, top-level copy. */
+            copy?: string;
+            /** @description Copies gives the id of a staged copy for each folder that the file names as a copy. */
+            copies?: {
+                [key: string]: string;
+            };
+        };
+        /** @description NewToken is a token as it is shown once, when it is made. */
+        NewToken: {
+            id: string;
+            name: string;
+            user: string;
+            role: components["schemas"]["Role"];
+            report_only: boolean;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Secret is what follows "Bearer". */
+            token: string;
+        };
         /** @description Origin is what Runwall, and never a request, says about where a run comes from. */
         Origin: {
             parent?: components["schemas"]["RunID"];
@@ -231,6 +2323,8 @@ export interface components {
             step?: string;
             /** @description After lists the steps that this one needs, directly or not, each after those that it needs itself. */
             after?: components["schemas"]["FinishedStep"][];
+            /** @description Needed says that later steps need this one, so its changes to /work are kept. */
+            needed?: boolean;
         };
         /** @description Problem is an error whose text is meant for the caller. It travels as application/problem+json (RFC 9457). Any other error reaches a client only as "internal error". */
         Problem: {
@@ -252,6 +2346,48 @@ export interface components {
          * @example start_failed
          */
         Reason: string;
+        /** @description Receipt says what the log has of an external run. */
+        Receipt: {
+            /** @description Seq is the number of the run's last event. */
+            seq: number;
+            status: components["schemas"]["Status"];
+            /** @description Stdout and Stderr count the bytes of each stream. They are 0 once a finished run has left the log. */
+            stdout: number;
+            stderr: number;
+        };
+        /** @description ReportLine is one line of JSON in a request to an external run's events route. */
+        ReportLine: {
+            /** @description Type is output, message, turn, tool_call, tool_result, usage, agent, notice, marker or, last of all, end. */
+            type: components["schemas"]["EventType"];
+            /** @description Text may have any length. */
+            text?: string;
+            /** @description Stream is stdout, unless it says stderr. */
+            stream?: components["schemas"]["Stream"];
+            /** @description Base64 takes the place of an output's Text. */
+            base64?: string;
+            /** @description Offset says where in its stream an output begins; bytes that the run has are dropped. If every line of a request has one, the reporter must send again whatever the receipt does not count. */
+            offset?: number;
+            author?: components["schemas"]["Author"];
+            level?: components["schemas"]["Level"];
+            call?: string;
+            tool?: string;
+            failed?: boolean;
+            session?: string;
+            model?: string;
+            /** @description Turns is the count so far. A turn without it adds one. */
+            turns?: number;
+            /** @description Tokens and CostUSD are the run's totals. Tokens without a cost are priced by the run's model. */
+            tokens?: components["schemas"]["Tokens"];
+            cost_usd?: number;
+            agent_time_ms?: number;
+            exit_code?: number;
+            signal?: string;
+        };
+        /** @description Retention says for how long after its end a tenant's run is kept. */
+        Retention: {
+            /** @description Days may have a fraction. */
+            days: number;
+        };
         /**
          * @description Role is what a user may do in a tenant.
          * @enum {string}
@@ -312,6 +2448,8 @@ export interface components {
              * @description UpdatedAt is the time of event Seq.
              */
             updated_at: string;
+            /** @description Bytes is how much text and data the events up to Seq hold. */
+            bytes: number;
             /** @description Seq is the number of the last event that this summary takes in. */
             seq: number;
         };
@@ -370,6 +2508,8 @@ export interface components {
              * @description UpdatedAt is the time of event Seq.
              */
             updated_at: string;
+            /** @description Bytes is how much text and data the events up to Seq hold. */
+            bytes: number;
             /** @description Seq is the number of the last event that this summary takes in. */
             seq: number;
             spec: components["schemas"]["RunSpec"];
@@ -395,7 +2535,9 @@ export interface components {
             prompt?: string;
             /** @description Tool names a saved tool, to be run with Args. */
             tool?: string;
-            args?: { [key: string]: unknown };
+            args?: {
+                [key: string]: unknown;
+            };
             /** @description External makes a run that is reported through its events route, and not run here. */
             external?: boolean;
             format?: components["schemas"]["Format"];
@@ -447,12 +2589,119 @@ export interface components {
             rows: number;
             /** @description Data is escape sequences that rebuild the whole terminal. */
             data: string;
+            /** @description Approximate says that Data was drawn from the latest output alone, because the keyframes are far behind. */
+            approximate?: boolean;
+        };
+        /** @description SearchHit is a line of a run, at the event with which it came to hold the text that was searched for. */
+        SearchHit: {
+            run: components["schemas"]["RunID"];
+            seq: number;
+            /** @description Offset is seconds into the run. Its screen at that time shows the match, unless the same event scrolled it away. */
+            offset: number;
+            /** Format: date-time */
+            at: string;
+            /** @description Line is the text as it was displayed. A long one is cut around the match, with "…" at each cut. */
+            line: string;
+            /** @description From and To bound the match in Line, in Unicode code points. */
+            from: number;
+            to: number;
+            /** @description Name, Kind, Agent and Status are the run's. */
+            name: string;
+            kind: components["schemas"]["Kind"];
+            agent: string;
+            status: components["schemas"]["Status"];
+        };
+        /** @description SearchPage is one page of hits, the most recent first. */
+        SearchPage: {
+            hits: components["schemas"]["SearchHit"][];
+            /** @description Next is the page parameter of the next page; the last page has none. */
+            next?: string;
+            /** @description Behind says that some of the tenant's output is still being indexed, so that there may be more hits later. */
+            behind?: boolean;
+        };
+        /** @description Secret is all that is ever shown of a stored secret. */
+        Secret: {
+            name: string;
+            set_by: string;
+            /** Format: date-time */
+            set_at: string;
+        };
+        /** @description SecretValue is the request that stores a secret. */
+        SecretValue: {
+            value: string;
+        };
+        /** @description SignInLink signs one browser in, once. */
+        SignInLink: {
+            url: string;
+            /** Format: date-time */
+            expires_at: string;
+        };
+        /** @description Spend is what runs have cost. Groups and Rows each add up to Total. */
+        Spend: {
+            by: string;
+            step: string;
+            total: components["schemas"]["SpendTotals"];
+            /** @description Groups has the dearest first. */
+            groups: components["schemas"]["SpendGroup"][];
+            /** @description Rows are in the order of time. A step without runs has none. */
+            rows: components["schemas"]["SpendRow"][];
+        };
+        /** @description SpendGroup is the runs of one agent, model or mission. Key is empty for runs that have none. */
+        SpendGroup: {
+            key: string;
+            runs: number;
+            failed: number;
+            cost_usd: number | null;
+            unknown_cost: number;
+            tokens: components["schemas"]["Tokens"];
+            /** @description CarriedCostUSD and CarriedTokens are what resumed Codex runs report again of their thread's earlier runs. */
+            carried_cost_usd: number;
+            carried_tokens: components["schemas"]["Tokens"];
+        };
+        /** @description SpendRow is a group's runs in the step that begins at Time. */
+        SpendRow: {
+            /** Format: date-time */
+            time: string;
+            key: string;
+            runs: number;
+            failed: number;
+            cost_usd: number | null;
+            unknown_cost: number;
+            tokens: components["schemas"]["Tokens"];
+            /** @description CarriedCostUSD and CarriedTokens are what resumed Codex runs report again of their thread's earlier runs. */
+            carried_cost_usd: number;
+            carried_tokens: components["schemas"]["Tokens"];
+        };
+        /** @description SpendTotals adds up some runs. The runs' own figures add up to these plus what was carried over. */
+        SpendTotals: {
+            runs: number;
+            failed: number;
+            cost_usd: number | null;
+            unknown_cost: number;
+            tokens: components["schemas"]["Tokens"];
+            /** @description CarriedCostUSD and CarriedTokens are what resumed Codex runs report again of their thread's earlier runs. */
+            carried_cost_usd: number;
+            carried_tokens: components["schemas"]["Tokens"];
         };
         /**
          * @description Status is where a run stands.
          * @enum {string}
          */
         Status: "queued" | "running" | "completed" | "failed" | "stopped";
+        /** @description Step is one step of a mission. */
+        Step: {
+            name: string;
+            needs: string[];
+            status: components["schemas"]["StepStatus"];
+            /** @description Detail says why the step did not complete. */
+            detail: string;
+            attempts: components["schemas"]["Attempt"][];
+        };
+        /**
+         * @description StepStatus is where a step of a mission stands: StepWaiting, StepSkipped, or the Status of its last run.
+         * @enum {string}
+         */
+        StepStatus: "waiting" | "skipped";
         /**
          * @description Stream names one of a process's outputs. A terminal's is StreamStdout.
          * @enum {string}
@@ -476,6 +2725,27 @@ export interface components {
         StreamNoticeType: "summary" | "synced" | "error" | "heartbeat";
         /** @description TenantID is a tenant's name, the only scope that data has. */
         TenantID: string;
+        /** @description TenantRequest asks for a new tenant. */
+        TenantRequest: {
+            name: components["schemas"]["TenantID"];
+        };
+        /** @description Token describes an API token. Only its hash is stored. */
+        Token: {
+            id: string;
+            name: string;
+            user: string;
+            role: components["schemas"]["Role"];
+            report_only: boolean;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /** @description TokenRequest asks for a token. */
+        TokenRequest: {
+            name?: string;
+            /** @description Role may not have more rights than the caller's. A report-only token needs none. */
+            role?: components["schemas"]["Role"];
+            report_only?: boolean;
+        };
         /** @description Tokens counts what a model read and wrote. The four never overlap. */
         Tokens: {
             /** @description Input leaves out what was read from, or written to, the cache. */
@@ -483,6 +2753,53 @@ export interface components {
             cache_read: number;
             cache_write: number;
             output: number;
+        };
+        /** @description ToolArg describes one argument of a saved tool. */
+        ToolArg: {
+            name: string;
+            description?: string;
+            /** @description Type is ArgString where it is left out. */
+            type?: components["schemas"]["ArgType"];
+            required?: boolean;
+            /** @description Enum lists the values that a string may have. */
+            enum?: string[];
+        };
+        /** @description ToolDefinition is a saved tool: a command with described arguments. An agent may call it without code execution, since the tenant, and not the agent, chose the program. */
+        ToolDefinition: {
+            name: string;
+            description?: string;
+            /** @description Command holds {NAME} for each argument, as a whole argument or after the = of a flag. An argument that is left out drops its place, and an array fills one place for each item. */
+            command: string[];
+            args?: components["schemas"]["ToolArg"][];
+            /**
+             * @description Timeout shortens the time that the tool gets from its caller.
+             * @example 90s
+             * @example 24h
+             */
+            timeout?: string;
+        };
+        /** @description TranscriptPage is a stretch of a run's events, without the raw lines of its agent. */
+        TranscriptPage: {
+            events: components["schemas"]["Event"][];
+            /** @description Next is the parameter "after" of the next page. */
+            next: number;
+            /** @description More says that the run already has events after Next. */
+            more: boolean;
+            /** @description Ended says that Next is the run's last event for good. */
+            ended: boolean;
+        };
+        /** @description User is a member of a tenant. */
+        User: {
+            name: string;
+            role: components["schemas"]["Role"];
+            operator: boolean;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /** @description UserRequest asks for a new member. */
+        UserRequest: {
+            name: string;
+            role: components["schemas"]["Role"];
         };
     };
     responses: {
@@ -501,20 +2818,41 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type Agent = components['schemas']['Agent'];
+export type AgentDefinition = components['schemas']['AgentDefinition'];
+export type ArgType = components['schemas']['ArgType'];
+export type Attempt = components['schemas']['Attempt'];
 export type Author = components['schemas']['Author'];
 export type Class = components['schemas']['Class'];
+export type Copy = components['schemas']['Copy'];
 export type CostSource = components['schemas']['CostSource'];
 export type Event = components['schemas']['Event'];
 export type EventType = components['schemas']['EventType'];
+export type Excerpt = components['schemas']['Excerpt'];
+export type FailedCall = components['schemas']['FailedCall'];
+export type Failure = components['schemas']['Failure'];
 export type FinishedStep = components['schemas']['FinishedStep'];
 export type Format = components['schemas']['Format'];
+export type Frame = components['schemas']['Frame'];
+export type FramePage = components['schemas']['FramePage'];
+export type Keep = components['schemas']['Keep'];
 export type Kind = components['schemas']['Kind'];
 export type Level = components['schemas']['Level'];
+export type Mark = components['schemas']['Mark'];
+export type MarkKind = components['schemas']['MarkKind'];
+export type MarkPage = components['schemas']['MarkPage'];
 export type Me = components['schemas']['Me'];
+export type Mission = components['schemas']['Mission'];
 export type MissionID = components['schemas']['MissionID'];
+export type MissionPage = components['schemas']['MissionPage'];
+export type MissionRequest = components['schemas']['MissionRequest'];
+export type NewToken = components['schemas']['NewToken'];
 export type Origin = components['schemas']['Origin'];
 export type Problem = components['schemas']['Problem'];
 export type Reason = components['schemas']['Reason'];
+export type Receipt = components['schemas']['Receipt'];
+export type ReportLine = components['schemas']['ReportLine'];
+export type Retention = components['schemas']['Retention'];
 export type Role = components['schemas']['Role'];
 export type Run = components['schemas']['Run'];
 export type RunDetail = components['schemas']['RunDetail'];
@@ -522,12 +2860,31 @@ export type RunID = components['schemas']['RunID'];
 export type RunPage = components['schemas']['RunPage'];
 export type RunSpec = components['schemas']['RunSpec'];
 export type Screen = components['schemas']['Screen'];
+export type SearchHit = components['schemas']['SearchHit'];
+export type SearchPage = components['schemas']['SearchPage'];
+export type Secret = components['schemas']['Secret'];
+export type SecretValue = components['schemas']['SecretValue'];
+export type SignInLink = components['schemas']['SignInLink'];
+export type Spend = components['schemas']['Spend'];
+export type SpendGroup = components['schemas']['SpendGroup'];
+export type SpendRow = components['schemas']['SpendRow'];
+export type SpendTotals = components['schemas']['SpendTotals'];
 export type Status = components['schemas']['Status'];
+export type Step = components['schemas']['Step'];
+export type StepStatus = components['schemas']['StepStatus'];
 export type Stream = components['schemas']['Stream'];
 export type StreamNotice = components['schemas']['StreamNotice'];
 export type StreamNoticeType = components['schemas']['StreamNoticeType'];
 export type TenantID = components['schemas']['TenantID'];
+export type TenantRequest = components['schemas']['TenantRequest'];
+export type Token = components['schemas']['Token'];
+export type TokenRequest = components['schemas']['TokenRequest'];
 export type Tokens = components['schemas']['Tokens'];
+export type ToolArg = components['schemas']['ToolArg'];
+export type ToolDefinition = components['schemas']['ToolDefinition'];
+export type TranscriptPage = components['schemas']['TranscriptPage'];
+export type User = components['schemas']['User'];
+export type UserRequest = components['schemas']['UserRequest'];
 export type ResponseProblem = components['responses']['Problem'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

@@ -45,6 +45,11 @@ this program in any other way stops nothing.`,
 			if err != nil {
 				return err
 			}
+			if flags.copyDir != "" {
+				if spec.Copy, err = c.StageCopy(cmd.Context(), flags.copyDir); err != nil {
+					return err
+				}
+			}
 			run, err := c.Dispatch(cmd.Context(), spec)
 			if err != nil {
 				return err

@@ -23,7 +23,7 @@ func (p *identityPart) open(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	s.onClose(p.directory.Close)
-	s.loop("watch credentials", func(ctx context.Context) error { return p.directory.Run(ctx, func(string) {}) })
+	s.loop("watch credentials", func(ctx context.Context) error { return p.directory.Run(ctx, s.record.hub.Drop) })
 
 	token, err := p.directory.Bootstrap(ctx, s.dir.OwnerToken())
 	if err != nil {
@@ -41,5 +41,5 @@ func (p *identityPart) open(ctx context.Context, s *server) (err error) {
 }
 
 func (p *identityPart) routes(s *server) []route.Route {
-	return people.Routes(p.directory, 0)
+	return people.Routes(p.directory, s.record.liveCap)
 }

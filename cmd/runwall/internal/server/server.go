@@ -43,8 +43,8 @@ type server struct {
 	identity identityPart
 	screens  screensPart
 	history  historyPart
-	ingest   ingestPart
 	control  controlPart
+	ingest   ingestPart
 	missions missionsPart
 	images   imagesPart
 	runner   runnerPart
@@ -60,7 +60,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.bus, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.ingest, &s.control, &s.missions, &s.images, &s.runner, &s.runs, &s.health,
+		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.health,
 	}
 }
 

@@ -1,0 +1,95 @@
+//go:build linux
+
+package server
+
+import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/runner/sandbox/doctor"
+	"github.com/runwall/runwall/stream/libexec"
+)
+
+// diagnosis is what `runwall doctor --json` prints.
+type diagnosis struct {
+	OK     bool             `json:"ok"`
+	Runsc  string           `json:"runsc"`
+	Checks []doctor.Finding `json:"checks"`
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Name what this machine lacks, and the cure",
+		Long:  "Checks that this machine can run the server and start a sandbox. It exits with 1 if something that is needed is missing.",
+		Args:  cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON, for scripts")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		programs, err := libexec.Dir()
+		if err != nil {
+			return err
+		}
+		d := diagnosis{Runsc: doctor.Runsc(programs), Checks: doctor.Check(cmd.Context(), programs)}
+		d.OK = !slices.ContainsFunc(d.Checks, func(f doctor.Finding) bool { return f.Required && !f.OK })
+		if err := d.print(cmd.OutOrStdout(), *asJSON); err != nil || d.OK {
+			return err
+		}
+		return errors.New("this machine lacks something that Runwall needs")
+	}
+	return cmd
+}
+
+func (d diagnosis) print(out io.Writer, asJSON bool) error {
+	if asJSON {
+		return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.WithIndent("  ")), d)
+	}
+	var text strings.Builder
+	for _, f := range d.Checks {
+		verdict := "ok"
+		if !f.OK {
+			verdict = map[bool]string{true: "MISSING", false: "warning"}[f.Required]
+		}
+		fmt.Fprintf(&text, "%-8s %-16s %s\n", verdict, f.Name, f.Detail)
+		if !f.OK && f.Cure != "" {
+			fmt.Fprintf(&text, "%-8s %-16s Cure: %s\n", "", "", f.Cure)
+		}
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func cleanupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cleanup",
+		Short: "Destroy the sandboxes that a stopped server left running",
+		Long: `Sandboxes outlive their server, so that a restart costs no run. This ends them, and removes their
+mounts and cgroups: do it before you delete a data directory. Their runs end as lost at the next start.`,
+		Args: cobra.NoArgs,
+	}
+	data := dataFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		programs, err := libexec.Dir()
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(*data); err != nil {
+			return err
+		}
+		dir, err := datadir.Open(*data)
+		if err != nil {
+			return err
+		}
+		return errors.Join(cleanupSandboxes(dir, programs), dir.Close())
+	}
+	return cmd
+}
