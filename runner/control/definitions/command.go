@@ -12,7 +12,9 @@ import (
 var (
 	flagWithValue = regexp.MustCompile(`^--?[A-Za-z0-9][A-Za-z0-9_.-]*=$`)
 	scriptFlag    = regexp.MustCompile(`^-[A-Za-z]*c[A-Za-z]*$`)
-	shells        = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "fish"}
+	// optionFlag takes a value, as in bash -eo pipefail.
+	optionFlag = regexp.MustCompile(`^-[A-Za-z]*[oO]$`)
+	shells     = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "fish"}
 )
 
 // CheckCommand refuses an agent's command in which the prompt or the model would become part of other text.
@@ -38,8 +40,8 @@ func isCode(before []string) bool {
 		return true
 	}
 	script := false
-	for _, arg := range slices.Backward(before) {
-		if !strings.HasPrefix(arg, "-") {
+	for i, arg := range slices.Backward(before) {
+		if !strings.HasPrefix(arg, "-") && (i == 0 || !optionFlag.MatchString(before[i-1])) {
 			return script && slices.Contains(shells, path.Base(arg))
 		}
 		script = script || scriptFlag.MatchString(arg)

@@ -4,6 +4,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"io"
@@ -91,7 +92,7 @@ func describeSyntax(text []byte, err error) error {
 
 // Encode writes a value as YAML that Decode reads back, with the keys in the order of its fields.
 func Encode(value any) ([]byte, error) {
-	encoded, err := json.Marshal(value, json.Deterministic(true), json.WithMarshalers(json.MarshalFunc(readableSize)))
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.EscapeForJS(true), json.WithMarshalers(json.MarshalFunc(readableSize)))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,103 @@
+package copies
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/blob"
+	"github.com/runwall/runwall/stream/streamtest"
+)
+
+var engineer = schemas.Caller{Tenant: "a", Role: schemas.RoleEngineer}
+
+// open also returns a function that counts the stored archives.
+func open(t *testing.T) (*Store, func() int) {
+	dir := t.TempDir()
+	blobs, err := blob.Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	store, err := Open(t.Context(), streamtest.Bus(t), blobs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { store.Close() })
+	return store, func() int {
+		files, _ := filepath.Glob(dir + "/copies/*/*")
+		return len(files)
+	}
+}
+
+func archive(headers ...tar.Header) []byte {
+	var out bytes.Buffer
+	writer := tar.NewWriter(&out)
+	for _, header := range headers {
+		_ = writer.WriteHeader(&header)
+	}
+	_ = writer.Close()
+	return out.Bytes()
+}
+
+func TestABadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
+	store, stored := open(t)
+	link := tar.Header{Name: "link", Typeflag: tar.TypeSymlink, Linkname: ".."}
+	for _, test := range []struct {
+		archive []byte
+		want    string
+	}{
+		{archive(tar.Header{Name: "a/../../b"}), "outside the folder"},
+		{archive(tar.Header{Name: "/b"}), "outside the folder"},
+		{archive(link, tar.Header{Name: "link/b"}), "which is no folder"},
+		{archive(link, tar.Header{Name: "./link"}), "twice"},
+		{archive(tar.Header{Name: "b", Typeflag: tar.TypeLink, Linkname: "../b"}), "hard link to no file"},
+		{archive(tar.Header{Name: "b", Typeflag: tar.TypeChar}), "no file, folder or link"},
+		{archive(tar.Header{Name: strings.Repeat("n", 256)}), "too long"},
+		{archive(tar.Header{Name: "b", Size: int64(schemas.MaxCopySize) + 1}), "larger than 10GiB"},
+		{archive(link)[:512], "not a whole"},
+		{[]byte("PK\x03\x04"), "not a whole"},
+		{nil, "not a whole"},
+	} {
+		if _, err := store.Stage(t.Context(), engineer, bytes.NewReader(test.archive)); schemas.StatusOf(err) == 0 || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want %q", err, test.want)
+		}
+	}
+	if stored() != 0 {
+		t.Errorf("%d files were left", stored())
+	}
+}
+
+func TestACopyIsKeptOnceAndWhileItIsNeeded(t *testing.T) {
+	store, stored := open(t)
+	ctx := t.Context()
+	var ids []string
+	for _, name := range []string{"needed", "needed", "idle"} {
+		staged, err := store.Stage(ctx, engineer, bytes.NewReader(archive(tar.Header{Name: name})))
+		if err != nil {
+			t.Fatal(err)
+		}
+		ids = append(ids, staged.ID)
+	}
+	if store.Use(ctx, "b", ids[0]) == nil {
+		t.Error("another tenant may use the copy")
+	}
+	needs := func(context.Context, schemas.TenantID) ([]string, error) { return ids[:1], nil }
+	for _, sweep := range []struct {
+		after time.Duration
+		want  int
+	}{{KeepFor - time.Hour, 2}, {KeepFor + time.Hour, 1}} {
+		if err := store.Sweep(ctx, time.Now().Add(sweep.after), needs); err != nil || stored() != sweep.want {
+			t.Errorf("after %v, %d copies are stored (%v), want %d", sweep.after, stored(), err, sweep.want)
+		}
+	}
+	needed, idle := store.Read(ctx, "a", ids[0], func(io.Reader) error { return nil }), store.Use(ctx, "a", ids[2])
+	if needed != nil || idle == nil || !strings.Contains(idle.Error(), "--copy") {
+		t.Errorf("the needed copy gives %v, and the idle one %v", needed, idle)
+	}
+}

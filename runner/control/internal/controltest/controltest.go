@@ -1,0 +1,111 @@
+//go:build linux
+
+// Package controltest opens all of control for tests, on a real bus and a real archive, with no runner.
+package controltest
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/runwall/runwall/runner/control/copies"
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/control/missions"
+	"github.com/runwall/runwall/runner/control/queue"
+	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/archive/archivetest"
+	"github.com/runwall/runwall/stream/blob"
+	"github.com/runwall/runwall/stream/record"
+	"github.com/runwall/runwall/stream/state"
+	"github.com/runwall/runwall/stream/streamtest"
+)
+
+// Control holds every part. Its loops run.
+type Control struct {
+	dispatch.Config
+	Dispatcher *dispatch.Dispatcher
+	Workdir    *workdir.Store
+	Missions   *missions.Missions
+	// Allowed is the one folder that may be mounted. The data directory is "data" in it.
+	Allowed string
+}
+
+// Open opens a Control that lasts as long as the test.
+func Open(t *testing.T) *Control {
+	t.Helper()
+	ctx, c := t.Context(), &Control{Allowed: t.TempDir()}
+	data := filepath.Join(c.Allowed, "data")
+	blobs := Must(blob.Open(ctx, data))(t)
+	c.Bus = streamtest.Bus(t)
+	c.Log = streamtest.LogOn(t, c.Bus)
+	c.Record = record.Open(c.Log, archivetest.Open(t))
+	c.IDs = Must(state.OpenIDs(ctx, c.Bus))(t)
+	c.Key = Must(secrets.LoadKey(filepath.Join(data, "secrets.key")))(t)
+	c.Disk = Must(dispatch.NewDisk([]string{c.Allowed}, data))(t)
+	c.Queue = Must(queue.Open(ctx, c.Bus))(t)
+	c.Secrets = Must(secrets.Open(ctx, c.Bus, c.Key))(t)
+	c.Definitions = Must(definitions.Open(ctx, c.Bus))(t)
+	c.Copies = Must(copies.Open(ctx, c.Bus, blobs))(t)
+	c.Workdir = workdir.New(c.Copies, blobs, c.Record)
+	c.Dispatcher = Must(dispatch.Open(ctx, c.Config))(t)
+	c.Missions = Must(missions.Open(ctx, missions.Config{
+		Bus: c.Bus, Record: c.Record, IDs: c.IDs, Key: c.Key, Dispatcher: c.Dispatcher, Workdir: c.Workdir,
+	}))(t)
+
+	loops := conc.NewWaitGroup()
+	// Two tend the missions, as happens while a lease changes hands.
+	for _, loop := range []func(context.Context) error{c.Dispatcher.Tend, c.Missions.Tend, c.Missions.Tend} {
+		loops.Go(func() {
+			if err := loop(ctx); ctx.Err() == nil {
+				t.Errorf("a control loop ended: %v", err)
+			}
+		})
+	}
+	t.Cleanup(func() {
+		loops.Wait()
+		for _, part := range []io.Closer{c.Missions, c.Dispatcher, c.Copies, c.Definitions, c.Secrets, c.Queue, blobs} {
+			if err := part.Close(); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	return c
+}
+
+// Must returns a function that gives value to a test, which it ends if there was an error.
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// Engineer returns an engineer of a tenant that nobody has used.
+func Engineer() schemas.Caller {
+	return schemas.Caller{Tenant: schemas.TenantID(rand.Text()), User: "engineer", Role: schemas.RoleEngineer}
+}
+
+// WantProblem fails the test unless err is a Problem of that status whose text holds part.
+func WantProblem(t testing.TB, err error, status int, part string) {
+	t.Helper()
+	if schemas.StatusOf(err) != status || !strings.Contains(err.Error(), part) {
+		t.Errorf("got %d %v, want %d with %q", schemas.StatusOf(err), err, status, part)
+	}
+}
+
+// Append writes events into a run's log, as its runner would.
+func (c *Control) Append(t testing.TB, tenant schemas.TenantID, id schemas.RunID, events ...schemas.Event) {
+	t.Helper()
+	streamtest.Append(t, Must(c.Log.Writer(t.Context(), tenant, id))(t), events...)
+}
