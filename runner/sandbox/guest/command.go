@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -121,8 +122,8 @@ func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, er
 	if err != nil {
 		return 0, nil, err
 	}
-	env := lastWins(slices.Concat(proxyEnv, launch.Env))
-	program, err := lookPath(launch.Command, env)
+	env, path := environment(slices.Concat(proxyEnv, launch.Env))
+	program, err := lookPath(launch.Command, path)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -155,20 +156,22 @@ func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, er
 	return pid, stdio, nil
 }
 
-// lastWins drops each variable that is set again later.
-func lastWins(env []string) (kept []string) {
-	seen := map[string]bool{}
-	for _, entry := range slices.Backward(env) {
-		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
-			seen[name], kept = true, append(kept, entry)
-		}
+// environment makes one of variables, of which the last of each name counts. Whatever PATH is, it leads to the guest.
+func environment(variables []string) (env []string, path string) {
+	values := map[string]string{"HOME": wire.HomeDir, "USER": wire.UserName}
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
 	}
-	slices.Reverse(kept)
-	return kept
+	values["PATH"] = strings.TrimSuffix(wire.BinDir+":"+values["PATH"], ":")
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		env = append(env, name+"="+values[name])
+	}
+	return env, values["PATH"]
 }
 
 // lookPath finds a command's program by the PATH that the command will have.
-func lookPath(command, env []string) (string, error) {
+func lookPath(command []string, path string) (string, error) {
 	if len(command) == 0 {
 		return "", errors.New("the command is empty")
 	}
@@ -178,10 +181,6 @@ func lookPath(command, env []string) (string, error) {
 			return "", fmt.Errorf("command not found: %s", name)
 		}
 		return name, nil
-	}
-	var path string
-	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
-		path = strings.TrimPrefix(env[i], "PATH=")
 	}
 	for _, dir := range filepath.SplitList(path) {
 		program := filepath.Join(dir, name)

@@ -46,7 +46,8 @@ const (
 	// ToolSocket is where the guest takes the command's tool calls: an abstract name, so it needs no file.
 	ToolSocket = "@runwall-tools"
 	// UserID is the command's user and group.
-	UserID = 1000
+	UserID   = 1000
+	UserName = "agent"
 )
 
 // MaxPorts is the most ports that background tools can offer to other tools.
