@@ -24,7 +24,7 @@ tasks:
   demo:
     desc: The same, with a dozen scripted runs going in real sandboxes
     deps: [build]
-    cmd: bin/runwall serve --demo {{.CLI_ARGS}}
+    cmd: bin/runwall serve --demo --data .data/demo {{.CLI_ARGS}}
 
   build:
     desc: Build bin/runwall, and beside it runsc, the guest and ClickHouse

@@ -19,6 +19,8 @@ import (
 
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
 	"github.com/runwall/runwall/frontend"
+	"github.com/runwall/runwall/runner/control/demo"
+	"github.com/runwall/runwall/stream/client"
 	"github.com/runwall/runwall/stream/libexec"
 	"github.com/runwall/runwall/wall/httpd"
 )
@@ -40,6 +42,7 @@ sign-in link. Sandboxes go on while the server is stopped, and the next start ta
 	data := dataFlag(cmd)
 	listen := cmd.Flags().String("listen", datadir.DefaultAddress, "the `ADDRESS` to listen on")
 	cmd.Flags().StringVar(&s.publicURL, "public-url", "", "the `URL` at which people reach the server, for links (default: the listening address)")
+	cmd.Flags().BoolVar(&s.demo, "demo", false, "keep a dozen scripted runs going; their made-up costs count as spend, so use a data directory of its own")
 	for _, p := range s.parts() {
 		if p, ok := p.(flagged); ok {
 			p.flags(cmd.Flags())
@@ -104,6 +107,13 @@ func (s *server) open(ctx context.Context, data, listen string) (address string,
 		Routes: s.routes(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
 	})
 	s.loop("serve HTTP", func(ctx context.Context) error { return web.Serve(ctx, listener) })
+	if s.demo {
+		owner, err := client.New(address, s.dir.OwnerToken())
+		if err != nil {
+			return "", err
+		}
+		s.loop("demo", func(ctx context.Context) error { return demo.Run(ctx, owner, s.log) })
+	}
 	return address, s.dir.Announce(address)
 }
 

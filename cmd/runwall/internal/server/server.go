@@ -36,6 +36,7 @@ type server struct {
 	libexec string
 	// publicURL is the address that people and links use.
 	publicURL string
+	demo      bool
 
 	bus      busPart
 	archive  archivePart
