@@ -188,16 +188,15 @@ func (p *Pipeline) await(ctx context.Context, holds func() bool) error {
 }
 
 func (p *Pipeline) appendAll() error {
-	for !p.writer.Run().Status.Ended() {
+	for b := (batch{}); !p.writer.Run().Status.Ended(); b = b.emptied() {
 		select {
 		case <-p.work:
 		case <-p.Done():
 			return nil
 		}
-		var b batch
 		var tip *checkpoint
 		p.advance(func() {
-			b, tip, p.transcoder.batch = p.transcoder.batch, p.transcoder.snapshot(), batch{}
+			b, tip, p.transcoder.batch = p.transcoder.batch, p.transcoder.snapshot(), b
 			p.taken++
 		})
 		if err := p.store(b, tip); err != nil {

@@ -48,6 +48,19 @@ type batch struct {
 	size int
 }
 
+// maxReused bounds the events for which an idle run keeps memory.
+const maxReused = 2048
+
+// emptied returns a batch without events, in the same memory.
+func (b batch) emptied() batch {
+	if cap(b.events) > maxReused {
+		return batch{}
+	}
+	clear(b.events)
+	clear(b.marks)
+	return batch{events: b.events[:0], marks: b.marks[:0]}
+}
+
 // mark is a checkpoint, with another count of stored events if that is not 0.
 type mark struct {
 	*checkpoint

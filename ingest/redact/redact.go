@@ -77,7 +77,7 @@ func (r *Redactor) Next(dst []byte, state State, input []byte, limit int, final 
 	s := scan{Redactor: r, State: state, input: input, final: final, out: append(dst[:0], state.Tail...)}
 	for s.at < limit && s.step(limit) {
 	}
-	s.Tail = bytes.Clone(s.out[max(0, len(s.out)-tailSize):])
+	s.Tail = bytes.Clone(tailOf(s.out))
 	return s.out[:copy(s.out, s.out[len(state.Tail):])], s.at, s.State
 }
 
@@ -140,7 +140,7 @@ func (s *scan) pass(limit int) {
 	s.out = append(s.out, s.input[s.at])
 	s.at++
 	if s.pairs[lastPair(s.out)]&endsPrefix != 0 {
-		if bytes.HasSuffix(s.out, []byte(armorHeader)) {
+		if bytes.HasSuffix(s.out, []byte(armorHeader)) && !bytes.Contains(tailOf(s.out), []byte(armorFooter)) {
 			s.Armor = armorReach + 1
 		} else if s.Armor == 0 {
 			return
@@ -162,6 +162,8 @@ func (s *scan) pass(limit int) {
 	s.out, s.at = append(s.out, s.input[s.at:end]...), end
 }
 
+func tailOf(text []byte) []byte { return text[max(0, len(text)-tailSize):] }
+
 func pair(a, b byte) uint16 { return uint16(a) | uint16(b)<<8 }
 
 func lastPair(text []byte) uint16 {
@@ -173,6 +175,6 @@ func lastPair(text []byte) uint16 {
 
 // inEscape reports whether text ends in a backslash that is not itself escaped.
 func inEscape(text []byte) bool {
-	tail := text[max(0, len(text)-tailSize):]
+	tail := tailOf(text)
 	return (len(tail)-len(bytes.TrimRight(tail, `\`)))%2 == 1
 }

@@ -114,7 +114,7 @@ var (
 func (s *scan) findKey(rest []byte) (int, alphabet) {
 	if s.Armor > 0 && !inEscape(s.out) {
 		line := armorFirstLine
-		if bytes.Contains(s.out[max(0, len(s.out)-tailSize):], []byte(keyMask)) {
+		if bytes.Contains(tailOf(s.out), []byte(keyMask)) {
 			line = armorNextLine
 		}
 		if n, within := line.match(rest, s.final); n != 0 {
@@ -127,7 +127,7 @@ func (s *scan) findKey(rest []byte) (int, alphabet) {
 	if s.pairs[lastPair(s.out)]&endsPrefix == 0 {
 		return 0, 0
 	}
-	tail := s.out[max(0, len(s.out)-tailSize):]
+	tail := tailOf(s.out)
 	for i := range shapes {
 		if before, ok := bytes.CutSuffix(tail, []byte(shapes[i].prefix)); ok && endsWord(before) {
 			return shapes[i].match(rest, s.final)
