@@ -50,7 +50,11 @@ func (r describedRoute) call(t *testing.T, u *servertest.User, value string) ser
 	if r.RequestBody != nil && r.RequestBody.Value.Content["application/json"] != nil {
 		body = "{}"
 	}
-	return u.HTTP(t, r.method, anyPathParam.ReplaceAllString(r.path, value), body)
+	path := anyPathParam.ReplaceAllString(r.path, value)
+	if r.Parameters.GetByInAndName("query", "runs") != nil {
+		path += "?runs=" + value
+	}
+	return u.HTTP(t, r.method, path, body)
 }
 
 func TestEveryRouteNeedsACredential(t *testing.T) {
