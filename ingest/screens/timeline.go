@@ -92,7 +92,7 @@ func markOf(e *schemas.Event) schemas.Mark {
 	case e.Type == schemas.EventNotice && e.Level == schemas.LevelError:
 		return schemas.Mark{Kind: schemas.MarkFailure, Label: e.Text}
 	case e.Type == schemas.EventEnd && e.Status == schemas.StatusFailed:
-		return schemas.Mark{Kind: schemas.MarkFailure, Label: fmt.Sprintf("The run failed (%s)", e.Reason)}
+		return schemas.Mark{Kind: schemas.MarkFailure, Label: fmt.Sprintf("The run failed (%s)", strings.ReplaceAll(string(e.Reason), "_", " "))}
 	case e.Type == schemas.EventGap:
 		return schemas.Mark{Kind: schemas.MarkGap, Label: e.Dropped.String() + " of output were not kept"}
 	case e.Type == schemas.EventMarker:

@@ -1,0 +1,62 @@
+import { useQuery } from "@tanstack/react-query";
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/http";
+import { reasonText } from "../api/runs";
+import type { Excerpt, Failure, RunDetail } from "../api/wire.gen";
+import { capitalize, formatBytes, formatOffset } from "../ui/format";
+import { Notice } from "../ui/states";
+import "./why.css";
+
+interface WhyItFailedProps {
+  run: RunDetail;
+  onSeek: (seconds: number) => void;
+}
+
+/** What someone who was woken needs first. Each excerpt leads to its moment. */
+export function WhyItFailed({ run, onSeek }: WhyItFailedProps): ReactNode {
+  const { data: failure, error } = useQuery({
+    queryKey: ["run", run.id, "failure"],
+    queryFn: ({ signal }) => api<Failure>(`/runs/${run.id}/failure`, { signal }),
+    staleTime: Infinity,
+  });
+  const call = failure?.tool_call;
+  const quote = (title: string, excerpt: Excerpt | undefined, lead = ""): ReactNode =>
+    excerpt && (
+      <div className="why-excerpt">
+        <div className="row">
+          <h3>{title}</h3>
+          <button type="button" onClick={() => onSeek(excerpt.offset)}>
+            Go to {formatOffset(excerpt.offset)}
+          </button>
+        </div>
+        <pre tabIndex={0} ref={(element) => void element?.scrollTo(0, lead ? 0 : element.scrollHeight)}>
+          {lead && <b>{`${lead}\n`}</b>}
+          {excerpt.text}
+        </pre>
+      </div>
+    );
+  return (
+    <section className="why" aria-label="Why it failed">
+      <div className="row why-summary">
+        <TriangleAlert aria-hidden />
+        <h2>Why it failed</h2>
+        <span>{capitalize(reasonText(run))}</span>
+        {run.exit_code !== null && run.reason !== "exit" && <span>Exit code {run.exit_code}</span>}
+        {run.reason === "timeout" && <span>Limit {run.spec.timeout}</span>}
+        {run.peak_memory !== null && (
+          <span>
+            Peak memory {formatBytes(run.peak_memory)} of {formatBytes(run.spec.memory as number | undefined)}
+          </span>
+        )}
+      </div>
+      {run.detail && run.detail !== failure?.agent_error?.text && <p>{capitalize(run.detail)}</p>}
+      {error && <Notice tone="warn">The details could not be loaded. {capitalize(error.message)}</Notice>}
+      <div className="why-excerpts">
+        {quote("The agent's error", failure?.agent_error)}
+        {quote("Last failed tool call", call, `${call?.tool} ${call?.arguments}`)}
+        {quote("End of standard error", failure?.stderr)}
+      </div>
+    </section>
+  );
+}
