@@ -11,9 +11,9 @@ func (x *Index) SaveAfter(d time.Duration) { x.saveInterval = d }
 // Unfinished counts the runs whose saved place is behind the archive.
 func (x *Index) Unfinished(t testing.TB) int {
 	t.Helper()
-	heads, err := newProgress(x.archive.DB()).unfinished(t.Context())
+	backlog, err := newProgress(x.archive.DB()).unfinished(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return len(heads)
+	return len(backlog)
 }

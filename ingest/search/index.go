@@ -23,12 +23,20 @@ const (
 	catchUpTime = 150 * time.Millisecond
 	catchUpPage = 10_000
 	retryPause  = 2 * time.Second
+	// An offer of floodSize means that the archiver is working flat out. For floodTime after one,
+	// catching up leaves it the CPU, but for one round in each floodTurn.
+	floodSize = 8 << 20
+	floodTime = 700 * time.Millisecond
+	floodTurn = 5 * time.Second
 )
 
 type runKey struct {
 	tenant schemas.TenantID
 	id     schemas.RunID
 }
+
+// heads holds the last archived event of some runs.
+type heads map[runKey]schemas.Cursor
 
 // job asks for a run to be indexed up to head. It may bring the last events before head along.
 type job struct {
@@ -50,6 +58,7 @@ type Index struct {
 	jobs    map[runKey]job            // guarded by mu
 	offered int                       // guarded by mu; the sum of the jobs' sizes
 	behind  map[schemas.TenantID]bool // guarded by mu; tenants that the last round left work of
+	flooded time.Time                 // guarded by mu; when the last flood was offered
 }
 
 // NewIndex returns an index that takes in nothing until Run.
@@ -61,6 +70,7 @@ func NewIndex(a *archive.Archive, log *slog.Logger) *Index {
 func (x *Index) Offer(pieces []archive.Piece) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	total := 0
 	for i := range pieces {
 		p := &pieces[i]
 		key := runKey{p.Run.Tenant, p.Run.ID}
@@ -70,7 +80,8 @@ func (x *Index) Offer(pieces []archive.Piece) {
 		}
 		x.offered -= j.size
 		for i := range p.Events {
-			j.size += eventOverhead + len(p.Events[i].Text) + len(p.Events[i].Base64)
+			size := len(p.Events[i].Text) + len(p.Events[i].Base64)
+			j.size, total = j.size+eventOverhead+size, total+size
 		}
 		if j.size > maxOfferedRun || x.offered+j.size > maxOffered {
 			j = job{}
@@ -80,7 +91,17 @@ func (x *Index) Offer(pieces []archive.Piece) {
 		j.head = p.Run.Seq
 		x.jobs[key], x.offered = j, x.offered+j.size
 	}
+	if total >= floodSize {
+		x.flooded = time.Now()
+	}
 	x.signal()
+}
+
+// yielding returns for how much longer a flood holds up catching up, which last had its turn at a moment.
+func (x *Index) yielding(lastTurn time.Time) time.Duration {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return min(floodTime-time.Since(x.flooded), floodTurn-time.Since(lastTurn))
 }
 
 func (x *Index) signal() {
@@ -106,7 +127,7 @@ func (x *Index) take() map[runKey]job {
 	return jobs
 }
 
-func (x *Index) setBehind(backlog map[runKey]schemas.Cursor) {
+func (x *Index) setBehind(backlog heads) {
 	behind := map[schemas.TenantID]bool{}
 	for key := range backlog {
 		behind[key.tenant] = true
@@ -137,42 +158,57 @@ func (x *Index) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var save <-chan time.Time
+	var save, again <-chan time.Time
+	var lastTurn time.Time
 	for x.signal(); ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-save:
-			save, err = nil, p.save(ctx)
+			if save, err = nil, p.save(ctx); err != nil {
+				return err
+			}
+			continue
 		case <-x.wake:
-			err = x.round(ctx, p, backlog)
-			if x.setBehind(backlog); len(backlog) > 0 {
-				x.signal()
-			}
-			if save == nil {
-				save = time.After(x.saveInterval)
-			}
+		case <-again:
+		}
+		var rows batch
+		err := x.readOffered(ctx, p, backlog, &rows)
+		if err == nil && x.yielding(lastTurn) <= 0 {
+			lastTurn, err = time.Now(), x.catchUp(ctx, p, backlog, &rows)
+		}
+		if err == nil {
+			err = rows.insert(ctx, x.archive.DB())
 		}
 		if err != nil {
 			return err
 		}
+		if x.setBehind(backlog); len(backlog) > 0 {
+			again = time.After(x.yielding(lastTurn))
+		}
+		if save == nil {
+			save = time.After(x.saveInterval)
+		}
 	}
 }
 
-// round indexes the events that were offered, and some of the backlog: the heads of runs that are behind.
-func (x *Index) round(ctx context.Context, p *progress, backlog map[runKey]schemas.Cursor) error {
+// readOffered reads the events that were offered. Runs that this leaves short of their heads join the backlog.
+func (x *Index) readOffered(ctx context.Context, p *progress, backlog heads, rows *batch) error {
 	jobs := x.take()
 	if err := p.load(ctx, slices.Collect(maps.Keys(jobs))...); err != nil {
 		return err
 	}
-	var rows batch
 	for key, j := range jobs {
 		place := p.places[key]
 		if rows.add(key, place, j.events); place.seq < j.head {
 			backlog[key] = max(backlog[key], j.head)
 		}
 	}
-	// A map's order is random, which gives each run its turn.
+	return nil
+}
+
+// catchUp reads some of the backlog from the archive. A map's order is random, which gives each run its turn.
+func (x *Index) catchUp(ctx context.Context, p *progress, backlog heads, rows *batch) error {
 	deadline := time.Now().Add(catchUpTime)
 	for key, head := range backlog {
 		if err := p.load(ctx, key); err != nil {
@@ -193,7 +229,7 @@ func (x *Index) round(ctx context.Context, p *progress, backlog map[runKey]schem
 			break
 		}
 	}
-	return rows.insert(ctx, x.archive.DB())
+	return nil
 }
 
 // Reset empties the search table, so that the next Run makes it again from the archive.

@@ -37,18 +37,18 @@ func readPlace(scan clickhouse.Scanner) (s savedPlace, err error) {
 	return s, err
 }
 
-// unfinished returns the last archived event of each run that has not been read that far.
-func (p *progress) unfinished(ctx context.Context) (map[runKey]schemas.Cursor, error) {
+// unfinished returns the runs that have not been read up to their heads.
+func (p *progress) unfinished(ctx context.Context) (heads, error) {
 	found, err := clickhouse.Select(ctx, p.db, readPlace, `
 		SELECT tenant, run, max(archived), '' FROM (
 			SELECT tenant, id AS run, seq AS archived, toUInt64(0) AS indexed FROM runs
 			UNION ALL SELECT tenant, run, 0, seq FROM search_progress
 		) GROUP BY tenant, run HAVING max(archived) > max(indexed)`)
-	heads := map[runKey]schemas.Cursor{}
+	backlog := heads{}
 	for _, s := range found {
-		heads[s.key] = s.seq
+		backlog[s.key] = s.seq
 	}
-	return heads, err
+	return backlog, err
 }
 
 // load makes sure that places has the runs.
