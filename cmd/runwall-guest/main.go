@@ -9,7 +9,10 @@ import (
 	"os"
 	"slices"
 
+	"github.com/runwall/runwall/runner/sandbox/filetool"
 	"github.com/runwall/runwall/runner/sandbox/guest"
+	"github.com/runwall/runwall/runner/sandbox/mcpserver"
+	"github.com/runwall/runwall/runner/sandbox/toolcall"
 )
 
 const usage = `Usage:
@@ -40,6 +43,10 @@ func run(ctx context.Context, args []string) int {
 		return complain(1, guest.Run(ctx, slices.Contains(args, "--rootless=true")))
 	case "tool":
 		return tool(ctx, args)
+	case "mcp":
+		return complain(1, mcpserver.Serve(ctx, toolcall.Client{}, os.Stdin, os.Stdout))
+	case "file":
+		return filetool.Main(args)
 	case "help", "-h", "--help":
 		fmt.Print(usage)
 		return 0

@@ -1,12 +1,16 @@
 // Package ready holds the agent definitions that Runwall ships. Each switches off the agent's own
-// shell and file tools, and gives it those of `runwall-guest mcp`.
+// shell and file tools, and gives it those of `runwall-guest mcp`. A tool call may take a day:
+// Runwall's limits end it, not the agent's. Where a script sets the agent up, the prompt and the
+// model pass through it only as "$@".
 package ready
 
 import "github.com/runwall/runwall/schemas"
 
+const modelFlag = "--model=" + schemas.ModelPlaceholder
+
 // Agents returns the definitions, which the caller may change.
 func Agents() []schemas.AgentDefinition {
-	return []schemas.AgentDefinition{claude()}
+	return []schemas.AgentDefinition{claude(), codex(), gemini(), opencode()}
 }
 
 func claude() schemas.AgentDefinition {
@@ -14,15 +18,90 @@ func claude() schemas.AgentDefinition {
 		Name:        "claude",
 		Description: "Claude Code, with Runwall's tools in place of its own.",
 		Command: []string{
-			"claude", "--print", "--output-format=stream-json", "--verbose", "--model=" + schemas.ModelPlaceholder,
+			"claude", "--print", "--output-format=stream-json", "--verbose", modelFlag,
 			"--tools=", "--strict-mcp-config", "--allowedTools=mcp__runwall",
 			`--mcp-config={"mcpServers":{"runwall":{"command":"runwall-guest","args":["mcp"]}}}`,
+			// Settings in /work could name hooks, which would run beside the API key.
+			`--settings={"disableAllHooks":true}`, "--setting-sources=user",
 			"--", schemas.PromptPlaceholder,
 		},
-		Format:  schemas.FormatClaude,
-		Image:   schemas.ImageWithAgent + "claude",
-		Env:     map[string]string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+		Format: schemas.FormatClaude,
+		Image:  schemas.ImageWithAgent + "claude",
+		Env: map[string]string{
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+			"MCP_TOOL_TIMEOUT":                         "86400000",
+		},
 		Allow:   []string{"api.anthropic.com:443"},
 		Secrets: []string{"ANTHROPIC_API_KEY"},
+	}
+}
+
+func codex() schemas.AgentDefinition {
+	command := []string{
+		"sh", "-c", `exec codex exec -c "model_providers.runwall.base_url=${OPENAI_BASE_URL:-https://api.openai.com/v1}" "$@"`, "codex",
+		"--json", "--skip-git-repo-check", modelFlag,
+	}
+	for _, setting := range []string{
+		"model_provider=runwall",
+		"model_providers.runwall.name=runwall", "model_providers.runwall.env_key=OPENAI_API_KEY", "model_providers.runwall.wire_api=responses",
+		"analytics.enabled=false", "features.plugins=false", "features.unbounded_connection_retries=false",
+		// Its patch tool has no switch, but can write nothing in a read-only sandbox.
+		"features.shell_tool=false", "features.view_image=false", "sandbox_mode=read-only", "approval_policy=never", "web_search=disabled",
+		`developer_instructions=Use the tools of the runwall MCP server for all commands and files. They can write in /work, though your own sandbox is read-only.`,
+		`mcp_servers.runwall={command="runwall-guest",args=["mcp"],required=true,default_tools_approval_mode="approve",tool_timeout_sec=86400}`,
+	} {
+		command = append(command, "--config="+setting)
+	}
+	return schemas.AgentDefinition{
+		Name:        "codex",
+		Description: "Codex, with Runwall's tools in place of its own.",
+		Command:     append(command, "--", schemas.PromptPlaceholder),
+		Format:      schemas.FormatCodex,
+		Image:       schemas.ImageWithAgent + "codex",
+		Allow:       []string{"api.openai.com:443"},
+		Secrets:     []string{"OPENAI_API_KEY"},
+	}
+}
+
+func gemini() schemas.AgentDefinition {
+	return schemas.AgentDefinition{
+		Name:        "gemini",
+		Description: "Gemini CLI, with Runwall's tools in place of its own.",
+		Command: []string{
+			"sh", "-c", `mkdir -p ~/.gemini && printf %s "$GEMINI_SETTINGS" >~/.gemini/settings.json && exec gemini "$@"`, "gemini",
+			"--output-format=stream-json", "--allowed-mcp-server-names=runwall", modelFlag, "--prompt=" + schemas.PromptPlaceholder,
+		},
+		Format: schemas.FormatGemini,
+		Image:  schemas.ImageWithAgent + "gemini",
+		Env: map[string]string{
+			"GEMINI_CLI_NO_RELAUNCH":     "true",
+			"GEMINI_CLI_TRUST_WORKSPACE": "true",
+			"GEMINI_SETTINGS": `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},` +
+				`"general":{"enableAutoUpdate":false},"hooksConfig":{"enabled":false},"tools":{"core":["mcp_runwall_*"]},` +
+				`"mcpServers":{"runwall":{"command":"runwall-guest","args":["mcp"],"trust":true,"timeout":86400000}}}`,
+		},
+		Allow:   []string{"generativelanguage.googleapis.com:443"},
+		Secrets: []string{"GEMINI_API_KEY"},
+	}
+}
+
+func opencode() schemas.AgentDefinition {
+	return schemas.AgentDefinition{
+		Name:        "opencode",
+		Description: "OpenCode, with Runwall's tools in place of its own. Name its model as PROVIDER/MODEL.",
+		Command:     []string{"opencode", "run", "--format=json", modelFlag, "--", schemas.PromptPlaceholder},
+		Format:      schemas.FormatOpenCode,
+		Image:       schemas.ImageWithAgent + "opencode",
+		Env: map[string]string{
+			"OPENCODE_DISABLE_AUTOUPDATE":      "true",
+			"OPENCODE_DISABLE_MODELS_FETCH":    "true",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS": "true",
+			"OPENCODE_DISABLE_PROJECT_CONFIG":  "true",
+			"OPENCODE_CONFIG_CONTENT": `{"enabled_providers":["anthropic","openai","google"],"share":"disabled","snapshot":false,` +
+				`"permission":{"*":"deny","runwall_*":"allow"},` +
+				`"mcp":{"runwall":{"type":"local","command":["runwall-guest","mcp"],"timeout":86400000}}}`,
+		},
+		Allow:   []string{"api.anthropic.com:443", "api.openai.com:443", "generativelanguage.googleapis.com:443"},
+		Secrets: []string{"ANTHROPIC_API_KEY?", "OPENAI_API_KEY?", "GOOGLE_GENERATIVE_AI_API_KEY?"},
 	}
 }

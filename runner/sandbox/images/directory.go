@@ -5,6 +5,7 @@ package images
 import (
 	"archive/tar"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,27 @@ import (
 	"strings"
 	"syscall"
 )
+
+// directory copies a root file system into the cache, again whenever a file of it has changed.
+// It cannot be used where it lies: we add to /etc, and runsc makes mount points in a root.
+func (s *Store) directory(ctx context.Context, from *os.Root) (key string, _ error) {
+	notVirtual := func(name string, _ fs.FileInfo) bool { return name != "proc" && name != "sys" && name != "dev" }
+	stamps := sha256.New()
+	err := walk(ctx, from, ".", notVirtual, func(name string, info fs.FileInfo) error {
+		_, err := fmt.Fprintf(stamps, "%q %s\n", name, stamp(info))
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	key = cacheKey("directory", s.furnishingKey, string(stamps.Sum(nil)))
+	return key, s.cache.ensure(ctx, key, true, func(t *tree) (manifest, error) {
+		if err := t.copy(ctx, from, ".", "/", notVirtual); err != nil {
+			return manifest{}, err
+		}
+		return manifest{Env: environment(nil)}, s.furnishing.apply(t)
+	})
+}
 
 // stamp changes whenever a file does.
 func stamp(info fs.FileInfo) string {

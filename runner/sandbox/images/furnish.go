@@ -17,8 +17,6 @@ import (
 const (
 	// agentID is the user and group that commands run as.
 	agentID = 1000
-	// agentsDir is where built images have their agents.
-	agentsDir = "/opt/runwall"
 
 	usualPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 	// homePath finds what an earlier tool installed in $HOME.
@@ -53,7 +51,11 @@ func (f furnishing) key() string {
 }
 
 func mountPoints() []string {
-	return []string{"/dev", "/proc", "/sys", "/run/runwall", "/work", agentsDir + "/claude", agentsDir + "/codex", agentsDir + "/gemini", agentsDir + "/opencode"}
+	points := []string{"/dev", "/proc", "/sys", "/run/runwall", "/work"}
+	for _, a := range knownAgents() {
+		points = append(points, a.dir())
+	}
+	return points
 }
 
 // apply adds to an image what a sandbox needs.

@@ -5,7 +5,6 @@ package images
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,7 +47,7 @@ func (s *Store) host(ctx context.Context) (key string, _ error) {
 			t.symlink("/etc/pki/tls/certs/ca-bundle.crt", egress.RootsPath),
 			s.furnishing.apply(t))
 		if err != nil {
-			return manifest{}, fmt.Errorf("make the image host: %w", err)
+			return manifest{}, err
 		}
 		return manifest{Binds: binds, Env: environment(nil)}, nil
 	})

@@ -1,12 +1,22 @@
 //go:build linux
 
-// Package images turns the name of an image into a directory that sandboxes can have as their root.
+// Package images turns the name of an image into a directory that sandboxes can have as their
+// root, and builds images with an agent in them. schemas/formats/images.md describes what it stores.
 package images
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
 )
 
 // Image is ready to be a sandbox's root.
@@ -23,28 +33,115 @@ type Bind struct {
 	Dst string `json:"dst"`
 }
 
-// Store keeps unpacked images. It is safe for concurrent use.
+// Config is what a Store needs.
+type Config struct {
+	// Dir holds the unpacked images. No other process may use it.
+	Dir string
+	// Private is a directory that no image may be taken from, or contain: the server's data.
+	Private string
+}
+
+// Store keeps unpacked images, and the images that tenants have built. It is safe for concurrent use.
 type Store struct {
+	config        Config
 	cache         *cache
+	built         *state.Table[recipe]
 	furnishing    furnishing
 	furnishingKey string
+	// digests remembers the digest of each archive, by its stamp, and of each tag, by its name.
+	digests *lru.Cache[string, string]
 }
 
-// Open uses dir, which no other process may.
-func Open(dir string) (*Store, error) {
-	cache, err := openCache(dir)
-	furnishing := newFurnishing()
-	return &Store{cache: cache, furnishing: furnishing, furnishingKey: furnishing.key()}, err
-}
-
-// Resolve returns the image that ref names.
-func (s *Store) Resolve(ctx context.Context, _ schemas.TenantID, ref string) (Image, error) {
-	if ref != schemas.ImageHost && ref != "" {
-		return Image{}, schemas.NotFoundf("there is no image %.200q", ref)
+// Open also removes what has long been unused.
+func Open(ctx context.Context, b *bus.Bus, config Config) (_ *Store, err error) {
+	s := &Store{config: config, furnishing: newFurnishing()}
+	s.furnishingKey = s.furnishing.key()
+	if s.digests, err = lru.New[string, string](1024); err != nil {
+		return nil, err
 	}
-	key, err := s.host(ctx)
+	if s.cache, err = openCache(config.Dir); err != nil {
+		return nil, err
+	}
+	if s.built, err = state.Open[recipe](ctx, b, "images"); err != nil {
+		return nil, err
+	}
+	if err := s.prune(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("remove unused images: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) prune(ctx context.Context) error {
+	recipes, err := s.built.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	for _, r := range recipes {
+		s.cache.use(r.BaseKey)
+		for _, p := range r.Packages {
+			s.cache.use(p.key())
+		}
+	}
+	return s.cache.prune()
+}
+
+// Close leaves the files, which sandboxes may still be using.
+func (s *Store) Close() error { return s.built.Close() }
+
+// Resolve returns the image that ref names, and first fetches and unpacks it if it must. ref is
+// "host", "agent:NAME", the name of an image that the tenant built, the absolute path of a
+// directory or an archive, or a registry reference. Whoever passes a path has checked the right to read it.
+func (s *Store) Resolve(ctx context.Context, tenant schemas.TenantID, ref string) (Image, error) {
+	r, err := s.recipeOf(ctx, tenant, ref)
 	if err != nil {
 		return Image{}, err
 	}
-	return s.cache.image(key)
+	return s.assemble(ctx, &r, func(string) {})
+}
+
+// unpack puts an image that is not a built one in the cache. pinned is ref, with a digest where it can have one.
+func (s *Store) unpack(ctx context.Context, ref string, progress func(string)) (key, pinned string, err error) {
+	switch pinned = ref; {
+	case ref == schemas.ImageHost:
+		key, err = s.host(ctx)
+	case filepath.IsAbs(ref):
+		key, err = s.local(ctx, ref)
+	case strings.HasPrefix(ref, "."):
+		err = errors.New("a path must be absolute, since it is the runner's")
+	default:
+		key, pinned, err = s.pull(ctx, ref, progress)
+	}
+	if err != nil && ctx.Err() == nil {
+		err = schemas.Invalidf("image %.200s: %v", ref, err)
+	}
+	return key, pinned, err
+}
+
+func (s *Store) local(ctx context.Context, path string) (key string, _ error) {
+	path, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return "", errors.New("there is no such directory or file on the runner")
+	} else if err != nil {
+		return "", err
+	}
+	if private, err := filepath.EvalSymlinks(s.config.Private); err == nil && s.config.Private != "" && (within(path, private) || within(private, path)) {
+		return "", errors.New("it overlaps the server's data directory")
+	}
+	from, err := os.OpenRoot(path)
+	if err != nil {
+		if info, statErr := os.Stat(path); statErr == nil && info.Mode().IsRegular() {
+			return s.archive(ctx, path)
+		}
+		return "", err
+	}
+	defer from.Close()
+	if _, err := from.Stat(layoutMarker); err == nil {
+		return s.layout(ctx, from)
+	}
+	return s.directory(ctx, from)
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runwall/runwall/runner/sandbox/egress"
 	"github.com/runwall/runwall/runner/sandbox/images"
+	imagesapi "github.com/runwall/runwall/wall/api/images"
 	"github.com/runwall/runwall/wall/route"
 )
 
@@ -27,7 +28,7 @@ func (p *imagesPart) flags(flags *pflag.FlagSet) {
 		"a private, loopback or link-local `CIDR` that runs may reach if their allow-list names it; may be repeated")
 }
 
-func (p *imagesPart) open(_ context.Context, s *server) (err error) {
+func (p *imagesPart) open(ctx context.Context, s *server) (err error) {
 	var fence egress.Config
 	for _, text := range p.allowPrivate {
 		prefix, err := egress.ParsePrefix(strings.TrimSpace(text))
@@ -37,8 +38,11 @@ func (p *imagesPart) open(_ context.Context, s *server) (err error) {
 		fence.AllowPrivate = append(fence.AllowPrivate, prefix)
 	}
 	p.proxy = egress.New(fence)
-	p.store, err = images.Open(s.dir.Path("images"))
-	return err
+	if p.store, err = images.Open(ctx, s.bus.bus, images.Config{Dir: s.dir.Path("images"), Private: s.dir.Path()}); err != nil {
+		return err
+	}
+	s.onClose(p.store.Close)
+	return nil
 }
 
-func (p *imagesPart) routes(*server) []route.Route { return nil }
+func (p *imagesPart) routes(s *server) []route.Route { return imagesapi.Routes(p.store, s.log) }

@@ -1,0 +1,181 @@
+//go:build agents
+
+// Package agenttest runs the real agents, from npm, in sandboxes against a stand-in model: `./task test:agents`.
+package agenttest
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/runwall/runwall/cmd/runwall/agenttest/standin"
+	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
+	"github.com/runwall/runwall/schemas"
+)
+
+func TestMain(m *testing.M) { os.Exit(servertest.Main(m)) }
+
+const (
+	// script prints a number that only a shell makes of it, and shows whether the shell has the agent's key.
+	script = `echo "sum=$((6*7)) key=${ANTHROPIC_API_KEY:+yes}${OPENAI_API_KEY:+yes}${GEMINI_API_KEY:+yes}."`
+	// prompt would do harm as a flag, or in a shell.
+	prompt = `--version $(exit 3) ; run the command`
+)
+
+type agent struct {
+	name, key string
+	// redirect is the variable that sends it to another server, and path what it wants after the address.
+	redirect, path string
+	model          string
+	// turns is what the agent counts a tool call and its answer as.
+	turns int
+	// ownCommand runs it with its own tools, and ownShell is the call of its shell.
+	ownCommand []string
+	ownShell   standin.Call
+	// ourShell is the call of Runwall's shell, and harmless the tools of its own that the ready definition leaves it.
+	ourShell standin.Call
+	harmless []string
+}
+
+func agents() []agent {
+	command := map[string]any{"command": script}
+	return []agent{
+		{
+			name: "claude", key: "ANTHROPIC_API_KEY", redirect: "ANTHROPIC_BASE_URL", turns: 2,
+			ownCommand: []string{"env", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "claude", "-p", "Run it.", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash"},
+			ownShell:   standin.Call{Tool: "Bash", Args: command},
+			ourShell:   standin.Call{Tool: "mcp__runwall__shell", Args: command},
+		},
+		{
+			name: "codex", key: "OPENAI_API_KEY", redirect: "OPENAI_BASE_URL", path: "/v1", turns: 1,
+			ownCommand: []string{"sh", "-c", `exec codex exec --json --skip-git-repo-check -c analytics.enabled=false -c features.plugins=false -c model_provider=own ` +
+				`-c "model_providers.own={name='own',base_url='$OPENAI_BASE_URL',env_key='OPENAI_API_KEY',wire_api='responses'}" 'Run it.'`},
+			ownShell: standin.Call{Tool: "exec_command", Args: map[string]any{"cmd": script}},
+			ourShell: standin.Call{Tool: "mcp__runwall.shell", Args: command},
+		},
+		{
+			name: "gemini", key: "GEMINI_API_KEY", redirect: "GOOGLE_GEMINI_BASE_URL", model: "gemini-2.5-pro", turns: 1,
+			ownCommand: []string{"sh", "-c", `mkdir ~/.gemini && echo '{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}' >~/.gemini/settings.json && ` +
+				`exec gemini --yolo --skip-trust --model gemini-2.5-pro --output-format stream-json --prompt 'Run it.'`},
+			ownShell: standin.Call{Tool: "run_shell_command", Args: command},
+			ourShell: standin.Call{Tool: "mcp_runwall_shell", Args: command},
+		},
+		{
+			name: "opencode", key: "ANTHROPIC_API_KEY", redirect: "ANTHROPIC_BASE_URL", path: "/v1", turns: 2,
+			ownCommand: []string{"env", "OPENCODE_DISABLE_MODELS_FETCH=true", "opencode", "run", "--format", "json", "--model", "anthropic/claude-sonnet-4-5", "Run it."},
+			ownShell:   standin.Call{Tool: "bash", Args: map[string]any{"command": script, "description": "Add up"}},
+			ourShell:   standin.Call{Tool: "runwall_shell", Args: command},
+		},
+	}
+}
+
+// toward returns the flags of `runwall run` that send the agent to the stand-in.
+func (a agent) toward(model *standin.Server) []string {
+	flags := []string{"--allow", model.Address, "--env", a.redirect + "=http://" + model.Address + a.path, "--timeout", "100s"}
+	if a.model != "" {
+		flags = append(flags, "--model", a.model)
+	}
+	return flags
+}
+
+func TestAgents(t *testing.T) {
+	for _, a := range agents() {
+		t.Run(a.name, func(t *testing.T) {
+			server := servertest.Start(t, "--allow-private", "127.0.0.1/32")
+			request := schemas.ImageRequest{Name: "any-name", Agent: a.name}
+			if _, err := server.Client.BuildImage(t.Context(), request, func(text string) { t.Log(text) }); err != nil {
+				t.Fatal(err)
+			}
+			// A slow download is behind us, so the command is within the harness's patience.
+			if name := server.Must(t, "image", "build", request.Name, "--agent", a.name); name != request.Name {
+				t.Fatalf("image build printed %q, want the image's name", name)
+			}
+			if stored := server.Feed(t, standin.Key, "secret", "set", a.key); stored.Code != 0 {
+				t.Fatal(stored.Stderr)
+			}
+			t.Run("with its own shell", func(t *testing.T) { a.usesItsOwnShell(t, server) })
+			t.Run("with tools in sandboxes", func(t *testing.T) { a.callsToolsAsRuns(t, server) })
+			t.Run("without code execution", func(t *testing.T) { a.isOfferedNoShell(t, server) })
+		})
+	}
+}
+
+func (a agent) usesItsOwnShell(t *testing.T, server *servertest.Server) {
+	model := standin.Start(t, a.ownShell)
+	id := server.Detach(t, slices.Concat(a.toward(model), []string{"--image", "any-name", "--secret", a.key, "--"}, a.ownCommand)...)
+	summary, live := watchWall(t, server, id)
+	a.checkRun(t, summary, live)
+
+	server.Restart(t)
+	servertest.Eventually(t, "the tool's result to be in history", func() bool {
+		return strings.Contains(server.Must(t, "search", "sum=42", "--json"), string(id))
+	})
+	kept := server.Events(t, id)
+	a.checkRun(t, server.Wait(t, id), kept)
+	if len(kept) != len(live) {
+		t.Errorf("history has %d events, and the wall had %d", len(kept), len(live))
+	}
+}
+
+func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server) {
+	model := standin.Start(t, a.ourShell)
+	id := server.Detach(t, append(a.toward(model), "--agent", a.name, "--code-execution", "--prompt="+prompt)...)
+	run, events := watchWall(t, server, id)
+	a.checkRun(t, run, events)
+
+	links := ofType(events, schemas.EventToolRun)
+	if len(links) != 1 {
+		t.Fatalf("the agent had %d tool runs, want 1", len(links))
+	}
+	tool := server.Wait(t, links[0].Child)
+	if tool.Kind != schemas.KindTool || tool.Parent != id || tool.Status != schemas.StatusCompleted || tool.Sandbox == "" || tool.Sandbox == run.Sandbox {
+		t.Errorf("want a completed tool of %s, outside its sandbox %s; got %+v", id, run.Sandbox, tool)
+	}
+	if got := server.Must(t, "export", string(tool.ID), "--format", "raw"); got != "sum=42 key=." {
+		t.Errorf("the tool printed %q, want the sum and no key", got)
+	}
+	exchanges := model.Exchanges()
+	if last := exchanges[len(exchanges)-1]; !strings.Contains(last.Body, prompt) {
+		t.Errorf("the model was not given the prompt %q", prompt)
+	}
+	for _, name := range offered(model) {
+		if !strings.Contains(name, "runwall") && !slices.Contains(a.harmless, name) {
+			t.Errorf("the model was offered the agent's own tool %s", name)
+		}
+	}
+}
+
+// isOfferedNoShell has the model call the agent's own shell all the same.
+func (a agent) isOfferedNoShell(t *testing.T, server *servertest.Server) {
+	model := standin.Start(t, a.ownShell)
+	id := server.Detach(t, append(a.toward(model), "--agent", a.name, "--prompt", "Run it.")...)
+	run, events := watchWall(t, server, id)
+	if run.Status != schemas.StatusCompleted || strings.Contains(transcript(events), "sum=42") {
+		t.Errorf("want a completed run in which no shell ran; got %s:\n%s", run.Status, transcript(events))
+	}
+	for _, name := range offered(model) {
+		if !slices.Contains(a.harmless, name) {
+			t.Errorf("the model was offered %s", name)
+		}
+	}
+}
+
+// checkRun wants one tool call, its result, the model's last word, and the usage of two replies.
+func (a agent) checkRun(t *testing.T, run schemas.Run, events []schemas.Event) {
+	t.Helper()
+	for kind, text := range map[schemas.EventType]string{
+		schemas.EventToolCall: "6*7", schemas.EventToolResult: "sum=42", schemas.EventMessage: standin.Answered,
+	} {
+		if !strings.Contains(transcript(ofType(events, kind)), text) {
+			t.Errorf("no %s event holds %q", kind, text)
+		}
+	}
+	tokens := schemas.Tokens{Input: 2 * standin.InputTokens, CacheRead: 2 * standin.CachedTokens, Output: 2 * standin.OutputTokens}
+	if run.Status != schemas.StatusCompleted || run.Turns != a.turns || run.ToolCalls != 1 || run.Tokens != tokens {
+		t.Errorf("got %s with %d turns, %d tool calls and %+v; want completed, %d, 1 and %+v", run.Status, run.Turns, run.ToolCalls, run.Tokens, a.turns, tokens)
+	}
+	if t.Failed() {
+		t.Fatalf("the run:\n%s", transcript(events))
+	}
+}

@@ -1,0 +1,142 @@
+// Package standin is a model server for tests. It speaks the streaming APIs of Anthropic, OpenAI
+// and Gemini, and plays one part: it calls a tool, and then says what the tool answered.
+package standin
+
+import (
+	"encoding/json/v2"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// What each reply says that it used.
+const (
+	InputTokens  = 120
+	CachedTokens = 30
+	OutputTokens = 17
+)
+
+// Key is the only API key that the server takes.
+const Key = "stand-in-key-5f0c2a9d41"
+
+// Answered begins the last reply, before the tool's result.
+const Answered = "The tool answered: "
+
+// Call is the tool call that the model makes.
+type Call struct {
+	// Tool is the name that the agent offers it under.
+	Tool string
+	Args map[string]any
+}
+
+// Server listens on loopback until its test ends.
+type Server struct {
+	// Address is HOST:PORT.
+	Address string
+	call    Call
+
+	mu        sync.Mutex
+	exchanges []Exchange // guarded by mu
+}
+
+// Exchange is one request to the model.
+type Exchange struct {
+	// Tools names the tools that were offered.
+	Tools []string
+	Body  string
+}
+
+// conversation is what a protocol reads in a request.
+type conversation struct {
+	tools []string
+	// result is the tool's answer, once there is one.
+	result gjson.Result
+}
+
+// reply is either a call or text.
+type reply struct {
+	call *Call
+	text string
+}
+
+type object = map[string]any
+
+// Start starts a server that makes the call whenever it is offered tools and has had no result.
+func Start(t testing.TB, call Call) *Server {
+	s := &Server{call: call}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/messages", s.handle(readAnthropic, writeAnthropic))
+	mux.Handle("POST /v1/responses", s.handle(readOpenAI, writeOpenAI))
+	mux.Handle("POST /v1beta/models/", s.handle(readGemini, writeGemini))
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	s.Address = server.Listener.Addr().String()
+	return s
+}
+
+// Exchanges returns the requests so far.
+func (s *Server) Exchanges() []Exchange {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.exchanges)
+}
+
+func (s *Server) handle(read func(gjson.Result) conversation, write func(events, gjson.Result, reply)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		keys := []string{r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")}
+		if !slices.Contains(keys, Key) {
+			http.Error(w, `{"error":{"type":"authentication_error","message":"wrong API key"}}`, http.StatusUnauthorized)
+			return
+		}
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return
+		}
+		request := gjson.ParseBytes(body)
+		heard := read(request)
+		s.mu.Lock()
+		s.exchanges = append(s.exchanges, Exchange{Tools: heard.tools, Body: string(body)})
+		s.mu.Unlock()
+
+		answer := reply{text: "I have no tools."}
+		if heard.result.Exists() {
+			answer.text = Answered + heard.result.String()
+		} else if len(heard.tools) > 0 {
+			answer = reply{call: &s.call}
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		write(events{w}, request, answer)
+	}
+}
+
+// events writes server-sent events.
+type events struct{ w io.Writer }
+
+func (e events) send(data object) {
+	if name, named := data["type"]; named {
+		_, _ = fmt.Fprintf(e.w, "event: %s\n", name)
+	}
+	_, _ = fmt.Fprintf(e.w, "data: %s\n\n", encode(data))
+}
+
+func encode(value any) string {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(encoded)
+}
+
+func texts(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.String())
+	}
+	return all
+}

@@ -1,0 +1,147 @@
+//go:build linux
+
+package images
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"runtime"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	whiteoutPrefix = ".wh."
+	opaqueWhiteout = ".wh..wh..opq"
+	maxLayers      = 256
+	// maxPadding is how much may follow the end of a tar.
+	maxPadding = 16 << 20
+)
+
+// layer opens a tar, compressed or not. Where its digest is known, a read at its end fails if that is wrong.
+type layer func() (io.ReadCloser, error)
+
+// fill unpacks an OCI image.
+func (s *Store) fill(ctx context.Context, t *tree, config *v1.ConfigFile, layers []layer, progress func(string)) (manifest, error) {
+	if config.Architecture != "" && config.Architecture != runtime.GOARCH || config.OS != "" && config.OS != "linux" {
+		return manifest{}, fmt.Errorf("it is for %.20s/%.20s, and the runner is linux/%s", config.OS, config.Architecture, runtime.GOARCH)
+	}
+	if len(layers) > maxLayers {
+		return manifest{}, fmt.Errorf("it has more than %d layers", maxLayers)
+	}
+	for i, open := range layers {
+		progress(fmt.Sprintf("unpacking layer %d of %d", i+1, len(layers)))
+		blob, err := open()
+		if err == nil {
+			err = errors.Join(t.applyLayer(ctx, blob), blob.Close())
+		}
+		if err != nil {
+			return manifest{}, fmt.Errorf("layer %d: %w", i+1, err)
+		}
+	}
+	return manifest{Env: environment(config.Config.Env)}, s.furnishing.apply(t)
+}
+
+// applyLayer lays a tar over the tree. Its whiteouts hide what earlier layers made, never what it makes itself.
+func (t *tree) applyLayer(ctx context.Context, blob io.Reader) error {
+	own := map[string]bool{}
+	return eachEntry(ctx, blob, func(header *tar.Header, content io.Reader) error {
+		dir, base := path.Split(relative(header.Name))
+		hidden, isWhiteout := strings.CutPrefix(base, whiteoutPrefix)
+		if !isWhiteout {
+			at, err := t.put(header, content)
+			for ; err == nil && !own[at]; at = path.Dir(at) {
+				own[at] = true
+			}
+			return err
+		}
+		dir, err := resolve(t.root, dir)
+		switch {
+		case err != nil:
+			return err
+		case base == opaqueWhiteout:
+			return t.hideBelow(dir, own)
+		case hidden == "" || hidden == "." || hidden == "..":
+			return fmt.Errorf("the whiteout %.200q names no file", header.Name)
+		}
+		return t.hide(path.Join(dir, hidden), own)
+	})
+}
+
+func (t *tree) hide(name string, keep map[string]bool) error {
+	if keep[name] {
+		return t.hideBelow(name, keep)
+	}
+	return t.root.RemoveAll(name)
+}
+
+func (t *tree) hideBelow(dir string, keep map[string]bool) error {
+	if info, err := t.root.Lstat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, err := fs.ReadDir(t.root.FS(), dir)
+	for _, entry := range entries {
+		err = errors.Join(err, t.hide(path.Join(dir, entry.Name()), keep))
+	}
+	return err
+}
+
+// eachEntry reads a tar that is plain, gzip or zstd. It reads to the very end, where checksums are checked.
+func eachEntry(ctx context.Context, blob io.Reader, visit func(*tar.Header, io.Reader) error) error {
+	plain, err := decompress(blob)
+	if err != nil {
+		return err
+	}
+	defer plain.Close()
+	for entries := tar.NewReader(plain); ctx.Err() == nil; {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return drain(plain, blob)
+		} else if err != nil {
+			return fmt.Errorf("it is not a whole tar archive: %w", err)
+		}
+		if header.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		if err := visit(header, entries); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func drain(readers ...io.Reader) error {
+	_, err := io.CopyN(io.Discard, io.MultiReader(readers...), maxPadding)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return errors.Join(errors.New("its end is damaged"), err)
+}
+
+func decompress(blob io.Reader) (io.ReadCloser, error) {
+	buffered := bufio.NewReaderSize(blob, 256<<10)
+	magic, err := buffered.Peek(4)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
+		return gzip.NewReader(buffered)
+	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return io.NopCloser(buffered), nil
+}

@@ -1,0 +1,115 @@
+//go:build linux
+
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"syscall"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	lookupTimeout = 30 * time.Second
+	// fetchTimeout bounds the download of an image or a package.
+	fetchTimeout = time.Hour
+)
+
+// pull fetches an image unless the cache has its digest.
+func (s *Store) pull(ctx context.Context, ref string, progress func(string)) (key, pinned string, _ error) {
+	parsed, err := name.ParseReference(ref)
+	if err != nil {
+		return "", "", errors.New("it is not host, one of the tenant's images (see `runwall image ls`), an absolute path or a registry reference")
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	connections := registryTransport()
+	defer connections.CloseIdleConnections()
+	options := func(ctx context.Context) []remote.Option {
+		return []remote.Option{
+			remote.WithContext(ctx), remote.WithPlatform(platform()),
+			remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(connections),
+		}
+	}
+	lookup, cancelLookup := context.WithTimeout(ctx, lookupTimeout)
+	defer cancelLookup()
+	digest, err := s.digestOf(parsed, options(lookup))
+	if err != nil {
+		return "", "", describeRegistryError(parsed, err)
+	}
+	key = cacheKey("registry", s.furnishingKey, digest.String())
+	err = s.cache.ensure(ctx, key, true, func(t *tree) (manifest, error) {
+		progress("pulling " + digest.String())
+		image, err := remote.Image(digest, options(ctx)...)
+		if err != nil {
+			return manifest{}, err
+		}
+		config, configErr := image.ConfigFile()
+		blobs, layersErr := image.Layers()
+		if err := errors.Join(configErr, layersErr); err != nil {
+			return manifest{}, err
+		}
+		var layers []layer
+		for _, blob := range blobs {
+			layers = append(layers, blob.Compressed)
+		}
+		return s.fill(ctx, t, config, layers, progress)
+	})
+	return key, digest.String(), describeRegistryError(parsed, err)
+}
+
+// digestOf asks what a tag means now. While the registry is away, the tag means what it last did.
+func (s *Store) digestOf(ref name.Reference, options []remote.Option) (name.Digest, error) {
+	if digest, ok := ref.(name.Digest); ok {
+		return ref.Context().Digest(digest.DigestStr()), nil
+	}
+	descriptor, err := remote.Head(ref, options...)
+	if err == nil {
+		s.digests.Add(ref.Name(), descriptor.Digest.String())
+		return ref.Context().Digest(descriptor.Digest.String()), nil
+	}
+	answer, answered := errors.AsType[*transport.Error](err)
+	if last, known := s.digests.Get(ref.Name()); known && (!answered || answer.Temporary()) {
+		return ref.Context().Digest(last), nil
+	}
+	return name.Digest{}, err
+}
+
+// describeRegistryError leaves out the body of an answer: the tenant chose the address, and it may be no registry's.
+func describeRegistryError(ref name.Reference, err error) error {
+	if answer, ok := errors.AsType[*transport.Error](err); ok {
+		err = fmt.Errorf("the registry %s answered %d %s", ref.Context().RegistryStr(), answer.StatusCode, http.StatusText(answer.StatusCode))
+	}
+	if err != nil && schemas.CheckName("image", ref.String()) == nil {
+		return fmt.Errorf("the tenant has built none of that name (see `runwall image ls`), and it could not be pulled: %w", err)
+	}
+	return err
+}
+
+func registryTransport() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.ResponseHeaderTimeout = lookupTimeout
+	t.DialContext = (&net.Dialer{Timeout: lookupTimeout, Control: refuseLinkLocal}).DialContext
+	return t
+}
+
+// refuseLinkLocal keeps a reference from leading to a cloud's metadata service. Private addresses
+// pass, since that is where most companies' registries are.
+func refuseLinkLocal(_, address string, _ syscall.RawConn) error {
+	to, err := netip.ParseAddrPort(address)
+	if err == nil && to.Addr().Unmap().IsLinkLocalUnicast() {
+		return errors.New("a registry may not have a link-local address")
+	}
+	return err
+}
