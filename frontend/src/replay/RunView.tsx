@@ -53,6 +53,7 @@ function Found(props: RunViewProps): ReactNode {
   return (
     <>
       {props.onClose && <IconButton label="Close" icon={X} className="run-close" onClick={props.onClose} />}
+      <h1 className="visually-hidden">Run {props.runId}</h1>
       <Absent deleted={deleted} error={error} retry={refetch} />
     </>
   );
