@@ -40,7 +40,7 @@ type Bus struct {
 	// Bulk is a second connection, for long reads that would keep Conn's answers waiting.
 	Bulk     *nats.Conn
 	Replicas int
-	// SyncDelay is how long after its answer a message is surely on disk. Zero: at once, or left to a cluster's copies.
+	// SyncDelay is how long after its answer a message is taken to be on disk. Zero: at once, or left to a cluster's copies.
 	SyncDelay time.Duration
 	Logger    *slog.Logger
 
@@ -62,7 +62,7 @@ func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 			return nil, fmt.Errorf("start JetStream in %s: %w", config.Dir, err)
 		}
 		if !config.SyncAlways {
-			b.SyncDelay = 2 * syncInterval
+			b.SyncDelay = syncInterval * 3 / 2
 		}
 		options = append(options, nats.InProcessServer(b.embedded), nats.Timeout(patience))
 	}

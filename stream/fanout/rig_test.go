@@ -66,19 +66,31 @@ func newRig(t *testing.T, history *archive.Archive, config fanout.Config) *rig {
 	})
 	r.stop = func() { cancel(); group.Wait() }
 	t.Cleanup(r.stop)
+	r.pair = loopback(t)
+	return r
+}
 
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	r.must(err)
+// loopback returns a maker of TCP connections whose sending side has a small buffer.
+func loopback(t testing.TB) func() (client, server net.Conn) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() { listener.Close() })
-	r.pair = func() (net.Conn, net.Conn) {
+	return func() (net.Conn, net.Conn) {
 		client, err := net.Dial("tcp", listener.Addr().String())
-		r.must(err)
-		server, err := listener.Accept()
-		r.must(err)
-		r.must(server.(*net.TCPConn).SetWriteBuffer(64 << 10))
+		if err != nil {
+			t.Fatal(err)
+		}
+		server, err := listener.AcceptTCP()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := server.SetWriteBuffer(64 << 10); err != nil {
+			t.Fatal(err)
+		}
 		return client, server
 	}
-	return r
 }
 
 func (r *rig) must(err error) {

@@ -22,6 +22,7 @@ const (
 // Config.Gather, or sooner where 16 MiB are waiting. A group that take refuses is offered again, the
 // same, until it is accepted; after a crash, batches may come again in other groups. The log keeps
 // all that a named consumer has not accepted, so only one process at a time may use a name.
+// A batch is handed over only once it is on disk.
 //
 // It returns when ctx ends, or at a batch that it cannot decode.
 func (l *Log) Consume(ctx context.Context, name string, take func([]Batch) error) error {
@@ -67,6 +68,10 @@ func (l *Log) gather(ctx context.Context, after uint64) (group, error) {
 		}
 		before := g.size
 		for _, m := range messages {
+			// Were a consumer to keep what a power cut then took from the log, its numbers would be used again.
+			if age := time.Since(m.storedAt); 0 <= age && age < l.bus.SyncDelay {
+				return g, nil
+			}
 			g.end, g.size = m.position, g.size+m.size()
 			if m.Count > 0 {
 				run, err := m.run()

@@ -96,6 +96,18 @@ func TestAConsumerGetsGroupsAgainUntilItTakesThem(t *testing.T) {
 	streamtest.WantEvents(t, drain(t, log), 1502, w.Run().Seq)
 }
 
+func TestAConsumerGetsNothingThatAPowerCutCouldTake(t *testing.T) {
+	t.Parallel()
+	b := streamtest.Bus(t)
+	b.SyncDelay = time.Second
+	log, began := streamtest.LogOn(t, b), time.Now()
+	streamtest.Running(t, log, tenant, "fresh")
+	streamtest.WantEvents(t, drain(t, log), 0, 2)
+	if waited := time.Since(began); waited < b.SyncDelay {
+		t.Errorf("it was consumed after %v, before the sync", waited)
+	}
+}
+
 func TestTrimmingSparesTheUnconsumedAndOpenCheckpoints(t *testing.T) {
 	t.Parallel()
 	log, ctx := streamtest.Log(t), t.Context()

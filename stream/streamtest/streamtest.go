@@ -12,11 +12,12 @@ import (
 	"github.com/runwall/runwall/stream/runlog"
 )
 
-// Bus starts a bus that lasts as long as the test.
+// Bus starts a bus that lasts as long as the test. No test cuts the power, so nothing waits for a sync.
 func Bus(t testing.TB) *bus.Bus {
 	t.Helper()
 	b, err := bus.Start(t.Context(), bus.Config{Dir: t.TempDir()})
-	return keep(t, b, err)
+	keep(t, b, err).SyncDelay = 0
+	return b
 }
 
 // Log opens a log on a bus of its own.
