@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/sourcegraph/conc"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/stream/streamtest"
 )
 
@@ -143,8 +145,8 @@ func TestAWallsStreamEndsWithItsToken(t *testing.T) {
 		t.Errorf("got %+v", notice)
 	}
 	r.print(t, 1)
-	for data, ok := "", true; !strings.Contains(data, `"text":"line 3\n"`); {
-		if data, ok = next(); !ok {
+	for data, ok := next(); !strings.Contains(data, `"text":"line 3\n"`); data, ok = next() {
+		if !ok {
 			t.Fatal("the stream ended without the line")
 		}
 	}
@@ -183,4 +185,26 @@ func TestAViewerLosesNothingToKills(t *testing.T) {
 	r.end(t)
 	viewer.Wait()
 	streamtest.WantEvents(t, events, 0, r.seq)
+}
+
+func TestTheLogMayLiveInAnOutsideNATSServer(t *testing.T) {
+	t.Parallel()
+	outside, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(), MaxPayload: bus.MaxMessage,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	outside.Start()
+	t.Cleanup(outside.Shutdown)
+	if !outside.ReadyForConnections(servertest.Patience) {
+		t.Fatal("NATS did not start")
+	}
+	r := startReportedRun(t, servertest.Start(t, "--nats", outside.ClientURL()).User)
+	r.print(t, 3)
+	r.end(t)
+	streamtest.WantEvents(t, r.user.Events(t, r.id), 0, r.seq)
+	if stored, err := outside.Jsz(nil); err != nil || stored.Messages == 0 {
+		t.Errorf("the outside server holds %+v, %v", stored, err)
+	}
 }
