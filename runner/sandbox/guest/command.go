@@ -127,8 +127,10 @@ func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, er
 	if err != nil {
 		return 0, nil, err
 	}
-	if n := uint64(launch.Processes); n > 0 {
-		// This process is exempt, so a fork bomb cannot starve it of threads.
+	if launch.Processes > 0 {
+		// This process is exempt, so a fork bomb cannot starve it of threads. gVisor counts the
+		// command itself to the user who forked it.
+		n := uint64(launch.Processes - 1)
 		if err := unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: n, Max: n}); err != nil {
 			return 0, nil, fmt.Errorf("limit processes: %w", err)
 		}

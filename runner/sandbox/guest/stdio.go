@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -21,9 +20,6 @@ const (
 	// the next waits for floodPause: system calls are dear here, so few and large ones are faster.
 	floodRead  = 4 << 10
 	floodPause = time.Millisecond
-	// endOfFile is Ctrl-D, a terminal's way to say that its input is empty.
-	endOfFile    = "\x04"
-	terminalName = "terminal"
 )
 
 // stdio is a command's standard files, and the guest's ends of them.
@@ -34,6 +30,8 @@ type stdio struct {
 	// input takes stdin and is then closed. It is nil where there is nothing to write.
 	input *os.File
 	stdin []byte
+	// terminal is nil for a command that writes to pipes.
+	terminal *terminal
 }
 
 // openStdio closes nothing when it fails, for its sandbox is then about to go.
@@ -41,7 +39,10 @@ func openStdio(launch *wire.Launch, rootless bool) (*stdio, error) {
 	s := &stdio{stdin: launch.Stdin}
 	var err error
 	if launch.Terminal != nil {
-		err = s.openTerminal(*launch.Terminal)
+		if s.terminal, err = openTerminal(*launch.Terminal); err == nil {
+			slave := s.terminal.slave
+			s.child, s.outputs = [3]*os.File{slave, slave, slave}, []*os.File{s.terminal.master}
+		}
 	} else {
 		err = s.openPipes()
 	}
@@ -72,34 +73,14 @@ func (s *stdio) openPipes() (err error) {
 	return err
 }
 
-// openTerminal keeps the master non-blocking, which finish relies on, and creack/pty does not.
-func (s *stdio) openTerminal(size wire.Terminal) error {
-	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	master := os.NewFile(uintptr(fd), terminalName)
-	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
-	if err = errors.Join(err,
-		unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0),
-		unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)}),
-	); err != nil {
-		return err
-	}
-	terminal, err := os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0)
-	if err != nil {
-		return err
-	}
-	s.child, s.outputs = [3]*os.File{terminal, terminal, terminal}, []*os.File{master}
-	_, err = master.WriteString(endOfFile)
-	return err
-}
-
 func (s *stdio) childFiles() []uintptr {
 	return []uintptr{s.child[0].Fd(), s.child[1].Fd(), s.child[2].Fd()}
 }
 
 func (s *stdio) closeChildEnds() {
+	if s.terminal != nil {
+		return // it watches the slave for input
+	}
 	for _, file := range s.child {
 		file.Close()
 	}
@@ -115,8 +96,12 @@ func (s *stdio) pump(to *outbox, hold int64) {
 			_, _ = s.input.Write(s.stdin) // the command need not read it all
 		})
 	}
+	if s.terminal != nil {
+		group.Go(s.terminal.keepEmpty)
+	}
 	for stream, file := range s.outputs {
-		group.Go(func() { drain(file, func(data []byte) { to.add(stream, data, hold) }) })
+		// A terminal's buffer is too small to be left to fill.
+		group.Go(func() { drain(file, s.terminal == nil, func(data []byte) { to.add(stream, data, hold) }) })
 	}
 }
 
@@ -125,12 +110,15 @@ func (s *stdio) finish() {
 	if s.input != nil {
 		s.input.Close()
 	}
+	if s.terminal != nil {
+		close(s.terminal.done)
+	}
 	for _, file := range s.outputs {
 		_ = file.SetReadDeadline(time.Now())
 	}
 }
 
-func drain(file *os.File, take func([]byte)) {
+func drain(file *os.File, paced bool, take func([]byte)) {
 	buffer := make([]byte, wire.MaxOutput)
 	for {
 		n, err := file.Read(buffer)
@@ -138,7 +126,7 @@ func drain(file *os.File, take func([]byte)) {
 			break
 		}
 		take(buffer[:n])
-		if floodRead <= n && n < len(buffer)/2 && file.Name() != terminalName {
+		if paced && floodRead <= n && n < len(buffer)/2 {
 			time.Sleep(floodPause)
 		}
 	}

@@ -1,0 +1,114 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
+	"github.com/runwall/runwall/schemas"
+)
+
+// toolRunsOf returns the runs that an ended run's log names as its tools.
+func toolRunsOf(t *testing.T, u *servertest.User, id schemas.RunID) (tools []schemas.Run) {
+	t.Helper()
+	for _, e := range u.Events(t, id) {
+		if e.Type == schemas.EventToolRun {
+			tools = append(tools, servertest.JSON[schemas.Run](t, u, "show", string(e.Child)))
+		}
+	}
+	return tools
+}
+
+func TestToolHasItsOwnSandbox(t *testing.T) {
+	t.Parallel()
+	u := servertest.NewTenant(t)
+	u.Feed(t, "the-agents-own-secret", "secret", "set", "KEY")
+	id := u.Detach(t, inShell(`
+		echo from-agent >given; echo $KEY >leaked; touch ~/agents /tmp/agents
+		runwall-guest tool --name first -- sh -c 'cat given; echo "[$KEY]"; echo made >made; touch ~/tools /tmp/tools; echo oops >&2; exit 7' 2>errors
+		echo $? $(cat made errors)
+		runwall-guest tool -- sh -c 'ls ~ /tmp | grep "agents\|tools"'
+		ls ~ | grep "agents\|tools"
+		runwall-guest tool -- cat leaked | grep -c $KEY
+		runwall-guest tool -- seq 200000 | tail -1
+		runwall-guest tool -- no-such-program 2>&1; echo $?`, "--code-execution", "--secret", "KEY")...)
+	agent := u.Wait(t, id)
+	got, want := u.Must(t, "export", string(id), "--format", "raw"), "from-agent\n[]\n7 made oops\ntools\nagents\n0\n200000\nrunwall-guest: the tool ended (start_failed): command not found"
+	if !strings.HasPrefix(got, want) || !strings.HasSuffix(got, "\n125") {
+		t.Errorf("got:\n%s\nwant:\n%s…\n125", got, want)
+	}
+	tools, sandboxes := toolRunsOf(t, u, id), map[string]bool{agent.Sandbox: true}
+	for _, tool := range tools {
+		if sandboxes[tool.Sandbox] || tool.Kind != schemas.KindTool || tool.Parent != id {
+			t.Errorf("tool %s is of kind %s, with parent %s, in sandbox %q", tool.Name, tool.Kind, tool.Parent, tool.Sandbox)
+		}
+		sandboxes[tool.Sandbox] = true
+	}
+	if len(tools) != 5 || tools[0].Name != "first" {
+		t.Errorf("got %d tools, want 5 that begin with the one named first: %+v", len(tools), tools)
+	}
+}
+
+func TestToolRefusalsNameTheirCause(t *testing.T) {
+	t.Parallel()
+	u := servertest.NewTenant(t)
+	for cause, c := range map[string]struct{ script, flag string }{
+		"code execution":   {"runwall-guest tool -- true", "--name=plain"},
+		"no-such-tool":     {"runwall-guest tool --saved no-such-tool", "--code-execution"},
+		"depth":            {"echo 'runwall-guest tool -- sh again' >again; sh again", "--code-execution"},
+		"32 tools running": {"for i in $(seq 33); do runwall-guest tool --background -- sleep 1000 || exit; done", "--code-execution"},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			got := runShell(t, u, c.script+" ", c.flag)
+			if _, refusal, _ := strings.Cut(got.Stderr, "refused: "); got.Code != 125 || !strings.Contains(strings.ToLower(refusal), cause) {
+				t.Errorf("got status %d and %q, want 125 and a refusal that names the cause", got.Code, got.Stderr)
+			}
+		})
+	}
+}
+
+func TestBackgroundToolServesLaterOnes(t *testing.T) {
+	t.Parallel()
+	u := servertest.NewTenant(t)
+	id := u.Detach(t, inShell(`
+		runwall-guest tool --background -- node -e '
+			const server = require("http").createServer((request, response) => request.pipe(response))
+			setTimeout(() => server.listen(8000, "127.0.0.1"), 500)' >/dev/null
+		runwall-guest tool -- sh -c 'until curl -s -d waited http://localhost:8000; do sleep 0.2; done'
+		seq 300000 >big
+		runwall-guest tool -- curl -s --data-binary @big http://127.0.0.1:8000 | cmp - big && echo ", at once"
+		curl -s http://localhost:8000 || echo not the agent`, "--code-execution")...)
+	u.Wait(t, id)
+	if got, want := u.Must(t, "export", string(id), "--format", "raw"), "waited, at once\nnot the agent"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+	if server := toolRunsOf(t, u, id)[0]; server.Status != schemas.StatusStopped {
+		t.Errorf("after its agent's end the background tool is %s", server.Status)
+	}
+}
+
+func TestToolsEndWithTheirCaller(t *testing.T) {
+	t.Parallel()
+	u := servertest.NewTenant(t)
+	id := u.Detach(t, inShell(`
+		runwall-guest tool --name dropped -- sh -c 'trap "touch ended" TERM; touch begun; sleep 1000' &
+		until [ -e begun ]; do sleep 0.1; done; kill -9 $!
+		until [ -e ended ]; do sleep 0.1; done
+		runwall-guest tool --name held -- sh -c 'echo ready; sleep 1000'`, "--code-execution")...)
+	u.WaitForText(t, id, "ready")
+	u.Must(t, "stop", string(id))
+	tools := toolRunsOf(t, u, id)
+	if len(tools) != 2 || tools[0].Status != schemas.StatusStopped || tools[1].Status != schemas.StatusStopped || !strings.Contains(tools[0].Detail, "gave up") {
+		t.Errorf("want two stopped tools, the first given up by its caller; got %+v", tools)
+	}
+}
+
+func TestGarbageOnTheToolSocketHarmsNothing(t *testing.T) {
+	t.Parallel()
+	wantStdout(t, runShell(t, servertest.NewTenant(t), `
+		curl -s -m 5 -Z --abstract-unix-socket runwall-tools 'http://nonsense/[1-300]'
+		runwall-guest tool -- echo still served`, "--code-execution"), "still served\n")
+}
