@@ -101,6 +101,11 @@ func TestRunsOutliveTheServer(t *testing.T) {
 			t.Errorf("got %.200q (%s), want %.200q", got, run.Detail, want)
 		}
 	}
+	for _, id := range []schemas.RunID{inToolCall, callsMeanwhile} {
+		if tools := toolRunsOf(t, s.User, id); len(tools) != 1 {
+			t.Errorf("one call is in the log as %d tool runs", len(tools))
+		}
+	}
 	got := s.Try(t, "tail", string(counting))
 	wantStdout(t, got, "ready\n"+countTo(max(500, strings.Count(got.Stdout, "\n")/500*500)))
 	wantNothingLeft(t, s.Data)

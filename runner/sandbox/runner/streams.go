@@ -67,12 +67,9 @@ func (x *execution) reportAttempt(ctx context.Context, attempt egress.Attempt) {
 		return
 	}
 	if text := x.refusals.note(attempt.Target, attempt.Reason); text != "" {
-		x.emit(ctx, schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: text})
+		// supervise hears of a pipeline that has failed.
+		_ = x.pipeline.Emit(ctx, schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: text})
 	}
-}
-
-func (x *execution) emit(ctx context.Context, event schemas.Event) {
-	_ = x.pipeline.Emit(ctx, event) // supervise hears of a pipeline that has failed
 }
 
 // refusals folds the proxy's refusals: each target is told of the 1st time, the 10th, the 100th and so on.
