@@ -65,10 +65,10 @@ func wantNothingLeft(t *testing.T, data string) {
 	servertest.Eventually(t, "nothing is left of the sandboxes", func() bool {
 		sandboxes, _ := filepath.Glob(data + "/runner/sandboxes/*/*")
 		volumes, _ := filepath.Glob(data + "/runner/volumes/*")
-		return 0 == len(slices.Concat(sandboxes, volumes,
+		return len(slices.Concat(sandboxes, volumes,
 			filesHolding("/proc/*/cmdline", data+"/runner/sandboxes"),
 			filesHolding("/proc/self/mounts", data+"/runner/volumes"),
-			filesHolding("/sys/block/loop*/loop/backing_file", data+"/runner/volumes")))
+			filesHolding("/sys/block/loop*/loop/backing_file", data+"/runner/volumes"))) == 0
 	})
 }
 

@@ -28,7 +28,7 @@ func TestCopiedFolderCannotTouchTheOriginalsSandbox(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Destroy()
+	t.Cleanup(func() { _ = s.Destroy() })
 	copied := t.TempDir()
 	pid, _ := os.ReadFile(s.Path(pidFile))
 	if os.Mkdir(filepath.Join(copied, s.ID), 0o700) != nil || os.WriteFile(filepath.Join(copied, s.ID, pidFile), pid, 0o600) != nil {

@@ -95,7 +95,7 @@ func (r *Runner) takeBox(from stock[*box], stocked *shape, want shape) *box {
 		return nil
 	}
 	b, ok := from.take()
-	if ok && !(b.sandbox.Alive() && b.shape.equal(want)) {
+	if ok && (!b.sandbox.Alive() || !b.shape.equal(want)) {
 		r.group.Go(func() { r.remove(b) })
 		return nil
 	}
