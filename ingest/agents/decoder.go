@@ -41,6 +41,9 @@ type Decoder struct {
 
 // IsJSON reports whether a line is one value of JSON, by the loose rules that agents write by.
 func IsJSON(line []byte) bool {
+	if len(line) <= schemas.MaxEventText {
+		return gjson.ValidBytes(line) // faster, but it recurses without a limit
+	}
 	return jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
@@ -70,7 +73,7 @@ func (d *Decoder) Decode(line string) []schemas.Event {
 	}
 	before := d.begin()
 	d.Format = dialect.format
-	if _, isDelta := d.Delta(line); !isDelta {
+	if d.Speaking && !root.Get("delta").Bool() {
 		d.closeMessage()
 	}
 	dialect.decode(d, kind, root)

@@ -67,4 +67,9 @@ func (t *Totals) addTime(milliseconds gjson.Result) {
 // maxCount bounds each figure in a line, far below where a sum could overflow.
 const maxCount = 1e12
 
-func count(value gjson.Result) int64 { return int64(min(max(value.Num, 0), maxCount)) }
+func count(value gjson.Result) int64 {
+	if n := value.Float(); n > 0 {
+		return int64(min(n, maxCount))
+	}
+	return 0
+}

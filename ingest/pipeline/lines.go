@@ -173,7 +173,7 @@ func (t *transcoder) agentLine(line string, final bool) bool {
 	case string(masked) != line:
 		line = t.maskLine(line, masked)
 	}
-	before := t.snapshot()
+	before := t.lastSnapshot()
 	state.Armor = 0 // a key in a string ends with it
 	s.advance(taken, state)
 	t.Deltas = deltas

@@ -197,6 +197,16 @@ func (t *transcoder) snapshot() *checkpoint {
 	return new(t.checkpoint)
 }
 
+// lastSnapshot is snapshot between two units. It takes the one that follows the last event, if no input was taken since.
+func (t *transcoder) lastSnapshot() *checkpoint {
+	if n := len(t.batch.marks); n > 0 && !t.unmarked {
+		if last := t.batch.marks[n-1]; last.acked() == t.acked() && last.Line == t.Line {
+			return last.checkpoint
+		}
+	}
+	return t.snapshot()
+}
+
 // addUnit queues the events of a unit that before preceded. A writer that finds only some of them in the log
 // makes the unit again, from before.
 func (t *transcoder) addUnit(before *checkpoint, events []schemas.Event) {

@@ -13,6 +13,8 @@ import (
 const (
 	beginsNeedle = 1 << iota
 	endsPrefix
+	// nearsEnd is the pair that overlaps a prefix's last from the left. It rules out most names in snake_case.
+	nearsEnd
 )
 
 // tailSize is enough output to hold the longest prefix of a shape, and what stands before it.
@@ -56,10 +58,10 @@ func build(secrets map[string]string) *Redactor {
 	for _, n := range r.needles {
 		n.firstPairs(func(a, b byte) { r.pairs[pair(a, b)] |= beginsNeedle })
 	}
-	for _, s := range shapes {
+	for _, s := range append(slices.Clip(shapes), shape{prefix: armorHeader}) {
 		r.pairs[lastPair([]byte(s.prefix))] |= endsPrefix
+		r.pairs[lastPair([]byte(s.prefix[:len(s.prefix)-1]))] |= nearsEnd
 	}
-	r.pairs[lastPair([]byte(armorHeader))] |= endsPrefix
 	return r
 }
 
@@ -152,14 +154,22 @@ func (s *scan) pass(limit int) {
 		}
 		return
 	}
-	// Stopping a byte early is harmless, so one test serves both meanings of a pair.
 	end, last := s.at, min(limit, len(s.input)-1)
 	if s.pairs[pair(s.input[end-1], s.input[min(end, len(s.input)-1)])]&endsPrefix == 0 {
-		for pairs, input := &s.pairs, s.input; end < last && pairs[pair(input[end], input[end+1])] == 0; {
-			end++
-		}
+		end = s.skip(s.input[:last+1], end)
 	}
 	s.out, s.at = append(s.out, s.input[s.at:end]...), end
+}
+
+// skip returns the first place from at on where a needle, or the last pair of a prefix, may begin. at is not 0.
+func (r *Redactor) skip(input []byte, at int) int {
+	for ; at+1 < len(input); at++ {
+		meaning := r.pairs[pair(input[at], input[at+1])] & (beginsNeedle | endsPrefix)
+		if meaning != 0 && (meaning != endsPrefix || r.pairs[pair(input[at-1], input[at])]&nearsEnd != 0) {
+			break
+		}
+	}
+	return at
 }
 
 func tailOf(text []byte) []byte { return text[max(0, len(text)-tailSize):] }

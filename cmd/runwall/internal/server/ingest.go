@@ -12,7 +12,6 @@ import (
 
 	"github.com/runwall/runwall/ingest/external"
 	"github.com/runwall/runwall/ingest/prices"
-	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/wall/api/recordings"
 	"github.com/runwall/runwall/wall/api/report"
 	"github.com/runwall/runwall/wall/route"
@@ -42,9 +41,7 @@ func (p *ingestPart) open(_ context.Context, s *server) (err error) {
 	}
 	p.external = external.New(external.Config{
 		Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Prices: p.prices, Scratch: s.dir.Path(), Logger: s.log,
-		Secrets: func(ctx context.Context, tenant schemas.TenantID) (map[string]string, error) {
-			return s.control.dispatcher.Masked(ctx, tenant)
-		},
+		Secrets: s.control.dispatcher.Masked,
 	})
 	s.loop("end silent external runs", func(ctx context.Context) error { return p.external.EndSilent(ctx, p.silence) })
 	return nil
