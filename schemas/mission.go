@@ -12,15 +12,20 @@ type MissionRequest struct {
 	Copies map[string]string `json:"copies,omitzero"`
 }
 
-// StepStatus is where a step of a mission stands: StepWaiting, StepSkipped, or the Status of its last run.
+// StepStatus is where a step of a mission stands.
 type StepStatus string
 
-// The statuses of a step that has no run.
+// The statuses of a step. All but the first two are those of its last run.
 const (
 	// StepWaiting waits for the steps that it needs, or for the delay before a retry.
 	StepWaiting StepStatus = "waiting"
 	// StepSkipped never runs: a step that it needs did not complete, or the mission was stopped first.
-	StepSkipped StepStatus = "skipped"
+	StepSkipped   StepStatus = "skipped"
+	StepQueued    StepStatus = "queued"
+	StepRunning   StepStatus = "running"
+	StepCompleted StepStatus = "completed"
+	StepFailed    StepStatus = "failed"
+	StepStopped   StepStatus = "stopped"
 )
 
 // Ended reports whether the status is final.

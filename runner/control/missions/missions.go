@@ -135,9 +135,9 @@ func (m *Missions) refresh(ctx context.Context, mission *schemas.Mission) error 
 		case schemas.StatusQueued:
 			queued = cmp.Or(queued, run.ID)
 		case schemas.StatusRunning:
-			running, step.Status = cmp.Or(running, run.ID), schemas.StepStatus(run.Status)
+			running, step.Status = cmp.Or(running, run.ID), schemas.StepRunning
 		default: // Whether the step has ended, or is retried, is for Tend to say.
-			step.Status = schemas.StepStatus(schemas.StatusRunning)
+			step.Status = schemas.StepRunning
 		}
 	}
 	mission.LiveRun, mission.CostUSD = cmp.Or(running, queued), totalCost(mission)

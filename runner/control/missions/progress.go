@@ -11,16 +11,9 @@ import (
 
 const maxDetail = 1024
 
-// A step in flight is stored as queued, whether or not its run has started.
-const (
-	stepInFlight  = schemas.StepStatus(schemas.StatusQueued)
-	stepCompleted = schemas.StepStatus(schemas.StatusCompleted)
-	stepFailed    = schemas.StepStatus(schemas.StatusFailed)
-	stepStopped   = schemas.StepStatus(schemas.StatusStopped)
-)
-
+// inFlight returns the attempt that a step is on. Such a step is stored as queued, even once its run has started.
 func inFlight(step *schemas.Step) *schemas.Attempt {
-	if step.Status != stepInFlight {
+	if step.Status != schemas.StepQueued {
 		return nil
 	}
 	return lastAttempt(step)
@@ -43,7 +36,7 @@ func endStep(step *schemas.Step, status schemas.StepStatus, detail string) {
 func settle(step *schemas.Step, run *schemas.Run, retries int) {
 	switch {
 	case run.Status == schemas.StatusCompleted:
-		endStep(step, stepCompleted, "")
+		endStep(step, schemas.StepCompleted, "")
 	case run.Status == schemas.StatusFailed && len(step.Attempts) <= retries:
 		endStep(step, schemas.StepWaiting, run.Ending().String())
 	default:
@@ -61,13 +54,13 @@ func skipBlocked(mission *schemas.Mission, file *missionfile.File) {
 		if mission.StoppedBy != "" {
 			status := schemas.StepSkipped
 			if len(step.Attempts) > 0 {
-				status = stepStopped
+				status = schemas.StepStopped
 			}
 			endStep(step, status, "the mission was stopped")
 			continue
 		}
 		for _, earlier := range file.Before(i) {
-			if need := &mission.Steps[earlier]; need.Status == stepFailed || need.Status == stepStopped {
+			if need := &mission.Steps[earlier]; need.Status == schemas.StepFailed || need.Status == schemas.StepStopped {
 				endStep(step, schemas.StepSkipped, "it needs "+need.Name+", which "+strings.Replace(string(need.Status), "stopped", "was stopped", 1))
 				break
 			}
@@ -79,7 +72,7 @@ func skipBlocked(mission *schemas.Mission, file *missionfile.File) {
 func dueAt(mission *schemas.Mission, file *missionfile.File, i int) (at time.Time, ok bool) {
 	step := &mission.Steps[i]
 	if step.Status != schemas.StepWaiting || slices.ContainsFunc(step.Needs, func(need string) bool {
-		return mission.Steps[file.Index(need)].Status != stepCompleted
+		return mission.Steps[file.Index(need)].Status != schemas.StepCompleted
 	}) {
 		return at, false
 	}
@@ -97,9 +90,9 @@ func conclude(mission *schemas.Mission) {
 	switch {
 	case has(func(s schemas.StepStatus) bool { return !s.Ended() }):
 		return
-	case !has(func(s schemas.StepStatus) bool { return s != stepCompleted }):
+	case !has(func(s schemas.StepStatus) bool { return s != schemas.StepCompleted }):
 		mission.Status = schemas.StatusCompleted
-	case mission.StoppedBy == "" && has(func(s schemas.StepStatus) bool { return s == stepFailed }):
+	case mission.StoppedBy == "" && has(func(s schemas.StepStatus) bool { return s == schemas.StepFailed }):
 		mission.Status = schemas.StatusFailed
 	default:
 		mission.Status = schemas.StatusStopped

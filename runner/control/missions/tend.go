@@ -107,7 +107,7 @@ func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mis
 				return 0, err
 			}
 			step := &mission.Steps[i]
-			step.Status, step.Detail = stepInFlight, ""
+			step.Status, step.Detail = schemas.StepQueued, ""
 			step.Attempts = append(step.Attempts, schemas.Attempt{Run: schemas.RunID(id), Status: schemas.StatusQueued})
 		}
 	}
@@ -122,7 +122,7 @@ func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan,
 	run, err := m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))
 	if isGone(err) && attempt.DispatchedAt != nil {
 		attempt.Status, attempt.EndedAt = schemas.StatusFailed, new(now())
-		endStep(step, stepFailed, "its run was deleted before the mission saw how it ended")
+		endStep(step, schemas.StepFailed, "its run was deleted before the mission saw how it ended")
 		return nil
 	}
 	if isGone(err) {
@@ -130,7 +130,7 @@ func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan,
 		run, err = m.dispatch(ctx, mission, p, i)
 		if status := schemas.StatusOf(err); status != 0 && (mission.StoppedBy != "" || status < 500 && status != http.StatusTooManyRequests) {
 			step.Attempts = step.Attempts[:len(step.Attempts)-1]
-			endStep(step, stepFailed, "it could not be dispatched: "+err.Error())
+			endStep(step, schemas.StepFailed, "it could not be dispatched: "+err.Error())
 			return nil
 		}
 	}
@@ -175,7 +175,7 @@ func (m *Missions) abandon(ctx context.Context, mission *schemas.Mission, cause 
 	}
 	for i := range mission.Steps {
 		if !mission.Steps[i].Status.Ended() {
-			endStep(&mission.Steps[i], stepFailed, cause.Error())
+			endStep(&mission.Steps[i], schemas.StepFailed, cause.Error())
 		}
 	}
 	conclude(mission)
