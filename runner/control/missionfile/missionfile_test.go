@@ -63,6 +63,8 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"":                                     "line 1: the file is empty",
+		"```yaml\n" + good:                     "line 1: it is a Markdown fence",
+		"name:\u00a0m\nsteps: []":              "line 1: it holds a no-break space",
 		"just words":                           "line 1: the file must hold keys",
 		"name: m\n":                            "line 1: a mission needs 1 to 256 steps",
 		good + "stpes: ":                       `line 4: unknown key "stpes"`,

@@ -122,7 +122,7 @@ func (m *Missions) refresh(ctx context.Context, mission *schemas.Mission) error 
 	for i := range mission.Steps {
 		step := &mission.Steps[i]
 		attempt := inFlight(step)
-		if attempt == nil {
+		if attempt == nil || attempt.DispatchedAt == nil {
 			continue
 		}
 		run, err := m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))

@@ -54,6 +54,7 @@ func (m *Missions) Tend(ctx context.Context) error {
 
 // tend moves a mission on until nothing more can be done now. Two may do so at once.
 func (m *Missions) tend(ctx context.Context, key string) (again time.Duration, _ error) {
+	fresh := map[schemas.RunID]bool{}
 	for {
 		stored, revision, err := m.missions.Get(ctx, key)
 		switch {
@@ -72,7 +73,7 @@ func (m *Missions) tend(ctx context.Context, key string) (again time.Duration, _
 		for i := range mission.Steps {
 			mission.Steps[i].Attempts = slices.Clone(stored.Steps[i].Attempts)
 		}
-		again, failure := m.advance(ctx, key, &mission)
+		again, failure := m.advance(ctx, key, &mission, fresh)
 		if reflect.DeepEqual(mission, stored) {
 			return again, failure
 		}
@@ -83,8 +84,9 @@ func (m *Missions) tend(ctx context.Context, key string) (again time.Duration, _
 }
 
 // advance dispatches the attempts that are stored, takes in those that have ended, and adds the next.
-// What it changes holds even if it fails.
-func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mission) (again time.Duration, failure error) {
+// What it changes holds even if it fails. It notes each new id in fresh: history cannot have that run
+// yet and is not asked, so missions go on while history is away.
+func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mission, fresh map[schemas.RunID]bool) (again time.Duration, failure error) {
 	p, err := m.readPlan(ctx, key)
 	if schemas.StatusOf(err) == http.StatusConflict {
 		return 0, m.abandon(ctx, mission, err)
@@ -92,8 +94,8 @@ func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mis
 		return 0, err
 	}
 	for i := range mission.Steps {
-		if inFlight(&mission.Steps[i]) != nil {
-			failure = cmp.Or(failure, m.follow(ctx, mission, p, i))
+		if attempt := inFlight(&mission.Steps[i]); attempt != nil {
+			failure = cmp.Or(failure, m.follow(ctx, mission, p, i, fresh[attempt.Run] && attempt.DispatchedAt == nil))
 		}
 	}
 	skipBlocked(mission, p.File)
@@ -107,7 +109,7 @@ func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mis
 				return 0, err
 			}
 			step := &mission.Steps[i]
-			step.Status, step.Detail = schemas.StepQueued, ""
+			step.Status, step.Detail, fresh[schemas.RunID(id)] = schemas.StepQueued, "", true
 			step.Attempts = append(step.Attempts, schemas.Attempt{Run: schemas.RunID(id), Status: schemas.StatusQueued})
 		}
 	}
@@ -116,10 +118,13 @@ func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mis
 }
 
 // follow sees to the attempt that step i has in flight.
-func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan, i int) error {
+func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan, i int, fresh bool) error {
 	step := &mission.Steps[i]
 	attempt := lastAttempt(step)
-	run, err := m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))
+	run, err := schemas.Run{}, schemas.ErrRunNotFound
+	if !fresh {
+		run, err = m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))
+	}
 	if isGone(err) && attempt.DispatchedAt != nil {
 		attempt.Status, attempt.EndedAt = schemas.StatusFailed, new(now())
 		endStep(step, schemas.StepFailed, "its run was deleted before the mission saw how it ended")

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -19,6 +20,8 @@ import (
 
 // MaxSize bounds a file, and what its aliases expand to.
 const MaxSize = 256 * schemas.KiB
+
+var noBreakSpace = regexp.MustCompile(`(?m)(^ *-?|:)\x{a0}`)
 
 // Lines holds the line of each key and item that was read, by a path such as "steps/2/needs/0".
 type Lines map[string]int
@@ -81,8 +84,16 @@ func describeSyntax(text []byte, err error) error {
 		return schemas.Invalidf("line %d: %s: save the file as UTF-8 text", line, syntax.Message)
 	}
 	line = min(max(line, 1), len(lines))
-	if indent, _, _ := bytes.Cut(bytes.TrimLeft(lines[line-1], " "), []byte("\t")); len(indent) == 0 && bytes.Contains(lines[line-1], []byte("\t")) {
+	switch trimmed := bytes.TrimLeft(lines[line-1], " "); {
+	case bytes.HasPrefix(trimmed, []byte("\t")):
 		return schemas.Invalidf("line %d: it is indented with a tab, and YAML needs spaces", line)
+	case bytes.HasPrefix(trimmed, []byte("```")):
+		return schemas.Invalidf("line %d: it is a Markdown fence, and no part of the YAML: remove it", line)
+	}
+	if found := noBreakSpace.FindIndex(text); found != nil {
+		if at := 1 + bytes.Count(text[:found[1]], []byte("\n")); at == line || at == line-1 {
+			return schemas.Invalidf("line %d: it holds a no-break space, as text from a web page may, where YAML needs a plain one", at)
+		}
 	}
 	if begun := syntax.ContextMark.Line; begun > 0 && begun < line {
 		return schemas.Invalidf("line %d: %.200s, %s that begins on line %d", line, syntax.Message, syntax.ContextMsg, begun)
