@@ -169,6 +169,105 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/images": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the images that the tenant has built. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Image"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Build an image with an agent in it. The answer is lines of progress; the last has the image, or a problem. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ImageRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/x-ndjson": components["schemas"]["ImageProgress"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/images/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove an image. Runs that have it go on. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/imports": {
         parameters: {
             query?: never;
@@ -2209,6 +2308,37 @@ export interface components {
             /** @description Ended says that Next is the run's last event for good. */
             ended: boolean;
         };
+        /** @description Image is an image that a tenant has built. */
+        Image: {
+            name: string;
+            /** @description From is the image that it was built on. */
+            from: string;
+            /** @description Agents maps each agent in it to its version. */
+            agents: {
+                [key: string]: string;
+            };
+            /** @description Size counts what was added to From. */
+            size: number;
+            /** Format: date-time */
+            built_at: string;
+            built_by: string;
+        };
+        /** @description ImageProgress is one line of the answer to a build. The last has either Image or Problem. */
+        ImageProgress: {
+            text?: string;
+            image?: components["schemas"]["Image"];
+            problem?: components["schemas"]["Problem"];
+        };
+        /** @description ImageRequest asks for an image with an agent in it. It replaces an image of the same name. */
+        ImageRequest: {
+            name: string;
+            /** @description Agent is claude, codex, gemini or opencode. */
+            agent: string;
+            /** @description Version is a version or a tag of the agent's npm package. Left out, it is the one that Runwall was tested with. */
+            version?: string;
+            /** @description From is any image; left out, it is "host". */
+            from?: string;
+        };
         /** @description Keep says whether a run, with the tools that it called, is exempt from retention. */
         Keep: {
             kept: boolean;
@@ -2698,10 +2828,10 @@ export interface components {
             attempts: components["schemas"]["Attempt"][];
         };
         /**
-         * @description StepStatus is where a step of a mission stands: StepWaiting, StepSkipped, or the Status of its last run.
+         * @description StepStatus is where a step of a mission stands.
          * @enum {string}
          */
-        StepStatus: "waiting" | "skipped";
+        StepStatus: "waiting" | "skipped" | "queued" | "running" | "completed" | "failed" | "stopped";
         /**
          * @description Stream names one of a process's outputs. A terminal's is StreamStdout.
          * @enum {string}
@@ -2835,6 +2965,9 @@ export type FinishedStep = components['schemas']['FinishedStep'];
 export type Format = components['schemas']['Format'];
 export type Frame = components['schemas']['Frame'];
 export type FramePage = components['schemas']['FramePage'];
+export type Image = components['schemas']['Image'];
+export type ImageProgress = components['schemas']['ImageProgress'];
+export type ImageRequest = components['schemas']['ImageRequest'];
 export type Keep = components['schemas']['Keep'];
 export type Kind = components['schemas']['Kind'];
 export type Level = components['schemas']['Level'];

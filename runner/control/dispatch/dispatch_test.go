@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runwall/runwall/runner/control/dispatch"
-	. "github.com/runwall/runwall/runner/control/internal/controltest" //nolint:staticcheck // The tests read better so.
+	. "github.com/runwall/runwall/runner/control/internal/controltest"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/streamtest"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/runwall/runwall/runner/control/internal/controltest" //nolint:staticcheck // The tests read better so.
+	. "github.com/runwall/runwall/runner/control/internal/controltest"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/streamtest"
 )

@@ -128,9 +128,10 @@ func (s *Store) build(ctx context.Context, work Work, builder *tree.Builder, bas
 	}
 	for _, c := range changes {
 		var err error
-		if c.After.Kind == tree.Folder {
+		switch c.After.Kind {
+		case tree.Folder:
 			err = builder.Folder(string(c.Path), c.After.Mode)
-		} else if c.After.Kind == tree.File {
+		case tree.File:
 			err = builder.Chmod(string(c.Path), c.After.Mode)
 		}
 		if err != nil {
