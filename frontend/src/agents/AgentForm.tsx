@@ -1,0 +1,95 @@
+import type { ReactNode } from "react";
+import type { Agent, Format } from "../api/wire.gen";
+import { DefinitionForm, Section, useDraft } from "../definitions/DefinitionForm";
+import { Checkbox, type Option, Select, TextArea, TextField } from "../ui/fields";
+import { draftOf, settingsOf } from "./draft";
+
+const formats: readonly Option<Format>[] = [
+  { value: "auto", label: "Detect" },
+  { value: "text", label: "Plain text" },
+  { value: "claude", label: "Claude Code" },
+  { value: "codex", label: "Codex" },
+  { value: "gemini", label: "Gemini CLI" },
+  { value: "opencode", label: "OpenCode" },
+];
+
+const classes: readonly Option<string>[] = [
+  { value: "", label: "By the allowed hosts" },
+  { value: "sealed", label: "Sealed: no way out" },
+  { value: "fenced", label: "Fenced: the allowed hosts" },
+];
+
+const REMOVE = {
+  action: "Remove",
+  effect: "Its runs are kept. Steps of missions that have yet to start it will fail.",
+};
+const RESET = { action: "Reset", effect: "Your changes are dropped, and the agent that Runwall ships comes back." };
+
+export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: readonly string[] }): ReactNode {
+  const [draft, bind] = useDraft(() => draftOf(agent));
+  const removal = agent?.saved ? (agent.ready ? RESET : REMOVE) : undefined;
+  return (
+    <DefinitionForm kind="agent" existing={agent?.name} taken={taken} read={() => settingsOf(draft)} removal={removal}>
+      <Section title="What it runs">
+        <TextField label="Name" required readOnly={agent !== undefined} {...bind("name")} />
+        <TextField label="Model" placeholder="The agent's default" {...bind("model")} />
+        <TextField label="Image" placeholder="host" {...bind("image")} />
+        <Select label="Output format" options={formats} {...bind("format")} />
+        <div className="wide stack">
+          <TextArea label="Description" rows={1} {...bind("description")} />
+          <TextArea
+            label="Command"
+            className="mono"
+            required
+            spellCheck={false}
+            placeholder="my-agent --model={model} -- {prompt}"
+            hint="Quote words as for a shell; none runs them. {prompt} and {model} each fill one argument."
+            {...bind("command")}
+          />
+          <TextArea label="Environment" className="mono" hint="KEY=VALUE, one on each line." {...bind("env")} />
+          <TextArea
+            label="Labels"
+            className="mono"
+            rows={1}
+            hint="KEY=VALUE, on each of its runs."
+            {...bind("labels")}
+          />
+          <Checkbox label="Terminal" hint="Its output goes to a terminal, not to pipes." {...bind("tty")} />
+        </div>
+      </Section>
+      <Section title="What it may use">
+        <div className="wide stack">
+          <Checkbox
+            label="Code execution"
+            hint="The shell, file and git tools, each call in a sandbox of its own."
+            {...bind("code_execution")}
+          />
+          <Checkbox
+            label="Only some tools"
+            hint="Otherwise, all that it has the right to call."
+            {...bind("limitTools")}
+          />
+          {draft.limitTools && (
+            <TextField label="Tools" className="mono" hint="shell, file, git, or saved tools." {...bind("tools")} />
+          )}
+          <TextField label="Allowed hosts" className="mono" placeholder="api.example.com:443" {...bind("allow")} />
+          <Select label="Class" options={classes} {...bind("class")} />
+          <TextField
+            label="Secrets"
+            className="mono"
+            hint="Names. NAME? is left out if not stored."
+            {...bind("secrets")}
+          />
+          <TextField label="Mounts" className="mono" hint="SRC:DST of the runner, read-only." {...bind("mounts")} />
+        </div>
+      </Section>
+      <Section title="Limits">
+        <TextField label="CPUs" type="number" min={0.01} step="any" placeholder="2" {...bind("cpus")} />
+        <TextField label="Memory" placeholder="2GiB" {...bind("memory")} />
+        <TextField label="Disk" placeholder="10GiB" {...bind("disk")} />
+        <TextField label="Processes" type="number" min={1} placeholder="1024" {...bind("processes")} />
+        <TextField label="Timeout" placeholder="24h" {...bind("timeout")} />
+      </Section>
+    </DefinitionForm>
+  );
+}

@@ -1,0 +1,64 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Link, useParams } from "wouter";
+import { api } from "../api/http";
+import type { Agent, RunPage } from "../api/wire.gen";
+import { ListPage, SettingsPage } from "../definitions/DefinitionPages";
+import { Chip } from "../ui/badges";
+import { DASH } from "../ui/format";
+import { LiveSandboxLink } from "../ui/LiveSandboxLink";
+import { type Column, Table } from "../ui/Table";
+import { AgentForm } from "./AgentForm";
+
+export function AgentsPage(): ReactNode {
+  return (
+    <ListPage<Agent> kind="agent" summary="What to run, and what it may use">
+      {(agents) => (
+        <>
+          <Table label="Agents" columns={columns} rows={agents} rowKey={(agent) => agent.name} />
+          <p className="muted">
+            Start one with <code>runwall run --agent NAME --prompt TEXT</code>, or name it in a step of a mission.
+          </p>
+        </>
+      )}
+    </ListPage>
+  );
+}
+
+export function AgentPage(): ReactNode {
+  const { name } = useParams<{ name: string }>();
+  return (
+    <SettingsPage<Agent> kind="agent" actions={<InFlight agent={name} className="button" />}>
+      {(agent, taken) => <AgentForm agent={agent} taken={taken} />}
+    </SettingsPage>
+  );
+}
+
+const columns: readonly Column<Agent>[] = [
+  {
+    header: "Name",
+    cell: (agent) => (
+      <>
+        <Link href={`/agents/${agent.name}`}>{agent.name}</Link>{" "}
+        {agent.ready && <Chip title="Runwall ships an agent of this name">{agent.saved ? "changed" : "ready"}</Chip>}
+      </>
+    ),
+  },
+  { header: "Description", cell: (agent) => <span title={agent.description}>{agent.description ?? DASH}</span> },
+  { header: "Model", cell: (agent) => agent.model ?? DASH },
+  { header: "Image", cell: (agent) => <span className="mono">{agent.image ?? "host"}</span> },
+  { header: "Class", cell: (agent) => <Chip>{agent.class ?? (agent.allow?.length ? "fenced" : "sealed")}</Chip> },
+  { header: "Code execution", cell: (agent) => (agent.code_execution ? "On" : "Off") },
+  { header: "In flight", numeric: true, cell: (agent) => <InFlight agent={agent.name} /> },
+];
+
+function InFlight({ agent, className }: { agent: string; className?: string }): ReactNode {
+  const { data } = useQuery({
+    queryKey: ["in flight"],
+    queryFn: ({ signal }) => api<RunPage>("/runs", { query: { status: "queued,running", limit: 1000 }, signal }),
+    refetchInterval: 1000,
+  });
+  const runs = data?.runs.filter((run) => run.agent === agent) ?? [];
+  const run = runs.find((one) => one.status === "running") ?? runs[0];
+  return <LiveSandboxLink run={run?.id} className={className} />;
+}

@@ -1,0 +1,79 @@
+import type { AgentDefinition, Format } from "../api/wire.gen";
+import { joinPairs, joinWords, splitPairs, splitWords } from "../definitions/words";
+
+type TextKey = Exclude<keyof AgentDefinition, "format" | "tty" | "code_execution">;
+
+/** An agent's settings as its form holds them. */
+export interface AgentDraft extends Record<TextKey, string> {
+  format: Format;
+  tty: boolean;
+  code_execution: boolean;
+  /** Whether `tools` counts. An empty list allows no tool, and no list allows all. */
+  limitTools: boolean;
+}
+
+/** What is sent. The server reads a size from text too. */
+type Settings = Omit<AgentDefinition, "memory" | "disk"> & { memory?: string; disk?: string };
+
+export function draftOf(agent: AgentDefinition = { name: "", command: [] }): AgentDraft {
+  return {
+    name: agent.name,
+    description: agent.description ?? "",
+    command: joinWords(agent.command),
+    format: agent.format ?? "auto",
+    model: agent.model ?? "",
+    image: agent.image ?? "",
+    class: agent.class ?? "",
+    cpus: String(agent.cpus ?? ""),
+    memory: exactSize(agent.memory),
+    disk: exactSize(agent.disk),
+    processes: String(agent.processes ?? ""),
+    timeout: agent.timeout ?? "",
+    tty: agent.tty ?? false,
+    env: joinPairs(agent.env),
+    mounts: joinWords(agent.mounts),
+    allow: joinWords(agent.allow),
+    secrets: joinWords(agent.secrets),
+    code_execution: agent.code_execution ?? false,
+    limitTools: agent.tools !== undefined,
+    tools: joinWords(agent.tools),
+    labels: joinPairs(agent.labels),
+  };
+}
+
+export function settingsOf(draft: AgentDraft): Settings {
+  const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+  const filled = <T extends object>(value: T): T | undefined => (Object.keys(value).length > 0 ? value : undefined);
+  return {
+    name: draft.name.trim(),
+    description: draft.description,
+    command: splitWords(draft.command, "Command"),
+    format: draft.format === "auto" ? undefined : draft.format,
+    model: draft.model.trim(),
+    image: draft.image.trim(),
+    class: draft.class,
+    cpus: Number(draft.cpus),
+    memory: draft.memory.trim() || undefined,
+    disk: draft.disk.trim() || undefined,
+    processes: Number(draft.processes),
+    timeout: draft.timeout.trim() || undefined,
+    tty: draft.tty,
+    env: filled(splitPairs(draft.env, "Environment")),
+    mounts: filled(splitWords(draft.mounts, "Mounts")),
+    allow: filled(names(draft.allow)),
+    secrets: filled(names(draft.secrets)),
+    code_execution: draft.code_execution,
+    tools: draft.limitTools ? names(draft.tools) : undefined,
+    labels: filled(splitPairs(draft.labels, "Labels")),
+  };
+}
+
+/** A size that is not rounded, since it is saved again. */
+function exactSize(bytes: number | undefined): string {
+  if (!bytes) return "";
+  return bytes % 2 ** 30 === 0
+    ? `${bytes / 2 ** 30}GiB`
+    : bytes % 2 ** 20 === 0
+      ? `${bytes / 2 ** 20}MiB`
+      : `${bytes}B`;
+}

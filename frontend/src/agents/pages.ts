@@ -1,0 +1,8 @@
+import { Bot } from "lucide-react";
+import type { PageEntry } from "../shell/pages";
+import { AgentPage, AgentsPage } from "./AgentsPage";
+
+export const pages: readonly PageEntry[] = [
+  { path: "/agents", component: AgentsPage, nav: { label: "Agents", icon: Bot, order: 30 } },
+  { path: "/agents/:name", component: AgentPage },
+];

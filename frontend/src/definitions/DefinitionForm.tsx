@@ -1,0 +1,108 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import { Button } from "../ui/Button";
+import { Confirm } from "../ui/Dialog";
+import { capitalize } from "../ui/format";
+import { Notice } from "../ui/states";
+import "./definitions.css";
+
+interface FormProps {
+  kind: "agent" | "tool";
+  /** The name under which it exists, if it does. */
+  existing?: string;
+  /** The names that a new one may not take. */
+  taken: readonly string[];
+  /** Returns what is to be saved, or throws what is wrong with the fields. */
+  read: () => { name: string };
+  removal?: { action: string; effect: string };
+  children: ReactNode;
+}
+
+/** Saves or removes a definition, and then goes back to its list. Roles that may not get the fields to read. */
+export function DefinitionForm({ kind, existing, taken, read, removal, children }: FormProps): ReactNode {
+  const mayChange = useMay("act");
+  const queries = useQueryClient();
+  const [, navigate] = useLocation();
+  const [removing, setRemoving] = useState(false);
+  const list = `/${kind}s`;
+
+  async function change(name: string, method: "PUT" | "DELETE", body?: unknown): Promise<void> {
+    await api(`${list}/${encodeURIComponent(name)}`, { method, body });
+    await queries.invalidateQueries({ queryKey: [`${kind}s`] });
+    navigate(list);
+  }
+  const save = useMutation({
+    mutationFn: async () => {
+      const definition = read();
+      if (!existing && taken.includes(definition.name)) throw new Error(`The name ${definition.name} is taken.`);
+      await change(definition.name, "PUT", definition);
+    },
+  });
+
+  return (
+    <form
+      className="stack definition"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate();
+      }}
+    >
+      {!mayChange && <Notice>Your role can read these settings, and not change them.</Notice>}
+      <fieldset className="stack" disabled={!mayChange}>
+        {children}
+      </fieldset>
+      {save.error && <Notice tone="bad">{capitalize(save.error.message)}</Notice>}
+      {mayChange && (
+        <div className="row">
+          <Button type="submit" variant="primary" disabled={save.isPending}>
+            Save
+          </Button>
+          <Link href={list} className="button">
+            Cancel
+          </Link>
+          {removal && (
+            <Button variant="danger" className="definition-remove" onClick={() => setRemoving(true)}>
+              {removal.action}
+            </Button>
+          )}
+        </div>
+      )}
+      {removing && removal && existing && (
+        <Confirm
+          title={`${removal.action} ${existing}?`}
+          action={removal.action}
+          onConfirm={() => change(existing, "DELETE")}
+          onClose={() => setRemoving(false)}
+        >
+          {removal.effect}
+        </Confirm>
+      )}
+    </form>
+  );
+}
+
+/** Fields under a heading, side by side where they fit. Those in a `div.wide` take a whole row. */
+export function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section className="card stack">
+      <h2>{title}</h2>
+      <div className="definition-fields">{children}</div>
+    </section>
+  );
+}
+
+export interface Binding<Value> {
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+/** A form's values, and a function that gives the props which tie a field to one of them. */
+export function useDraft<Draft>(
+  initial: () => Draft,
+): [Draft, <Key extends keyof Draft>(key: Key) => Binding<Draft[Key]>] {
+  const [draft, setDraft] = useState(initial);
+  return [draft, (key) => ({ value: draft[key], onChange: (value) => setDraft((old) => ({ ...old, [key]: value })) })];
+}

@@ -1,0 +1,81 @@
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { Plus, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useParams } from "wouter";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import { capitalize } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loading } from "../ui/states";
+
+type Kind = "agent" | "tool";
+
+/** Stands in the address for a definition that has no name yet. No name begins with a dash. */
+const NEW = "-new";
+
+function useDefinitions<Definition>(kind: Kind): UseQueryResult<Definition[]> {
+  return useQuery({ queryKey: [`${kind}s`], queryFn: ({ signal }) => api<Definition[]>(`/${kind}s`, { signal }) });
+}
+
+function Pending({ query }: { query: UseQueryResult }): ReactNode {
+  return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
+}
+
+interface ListProps<Definition> {
+  kind: Kind;
+  summary: string;
+  children: (all: Definition[]) => ReactNode;
+}
+
+/** The page that lists one kind of definition. */
+export function ListPage<Definition>({ kind, summary, children }: ListProps<Definition>): ReactNode {
+  const query = useDefinitions<Definition>(kind);
+  const add = useMay("act") && (
+    <Link href={`/${kind}s/${NEW}`} className="button">
+      <Plus aria-hidden />
+      New {kind}
+    </Link>
+  );
+  return (
+    <Page title={capitalize(`${kind}s`)} summary={summary} actions={add}>
+      {query.data ? children(query.data) : <Pending query={query} />}
+    </Page>
+  );
+}
+
+interface SettingsProps<Definition> {
+  kind: Kind;
+  actions?: ReactNode;
+  /** Is given no definition for a new one. */
+  children: (definition: Definition | undefined, taken: string[]) => ReactNode;
+}
+
+/** The page of the definition that the address names. */
+export function SettingsPage<Definition extends { name: string }>(props: SettingsProps<Definition>): ReactNode {
+  const { kind, actions, children } = props;
+  const { name } = useParams<{ name: string }>();
+  const query = useDefinitions<Definition>(kind);
+  // A form starts from what it is first given, so that must not be an old copy.
+  const all = query.isFetchedAfterMount ? query.data : undefined;
+  const definition = all?.find((one) => one.name === name);
+  return (
+    <Page
+      title={name === NEW ? `New ${kind}` : name}
+      summary={definition && `${capitalize(kind)} settings`}
+      actions={actions}
+    >
+      {!all ? (
+        <Pending query={query} />
+      ) : definition || name === NEW ? (
+        children(
+          definition,
+          all.map((one) => one.name),
+        )
+      ) : (
+        <Empty icon={SearchX} title={`${capitalize(kind)} not found`}>
+          <Link href={`/${kind}s`}>See all {kind}s</Link>
+        </Empty>
+      )}
+    </Page>
+  );
+}
