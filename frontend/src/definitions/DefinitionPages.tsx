@@ -14,7 +14,11 @@ type Kind = "agent" | "tool";
 const NEW = "-new";
 
 function useDefinitions<Definition>(kind: Kind): UseQueryResult<Definition[]> {
-  return useQuery({ queryKey: [`${kind}s`], queryFn: ({ signal }) => api<Definition[]>(`/${kind}s`, { signal }) });
+  return useQuery({
+    queryKey: [`${kind}s`],
+    queryFn: ({ signal }) => api<Definition[]>(`/${kind}s`, { signal }),
+    refetchInterval: 3000,
+  });
 }
 
 function Pending({ query }: { query: UseQueryResult }): ReactNode {
