@@ -1,0 +1,100 @@
+import { History, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { missionPath, reasonText, runPath } from "../api/runs";
+import type { Run, RunPage } from "../api/wire.gen";
+import { Elapsed } from "../live/Elapsed";
+import { Chip, Cost, ScriptedChip, ShortId, StatusBadge } from "../ui/badges";
+import { DASH, formatTime } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { type Column, Table } from "../ui/Table";
+import { ParamField, RunFilters, useRunFilter } from "./filters";
+import { MorePages, usePages } from "./paging";
+import { RetentionControl } from "./RetentionControl";
+
+export function ActivityPage(): ReactNode {
+  return (
+    <Page title="Activity" summary="Runs and terminal recordings, the latest first" actions={<RetentionControl />}>
+      <RunFilters>
+        <ParamField main param="text" label="Name or id" className="wide" />
+      </RunFilters>
+      <Runs />
+    </Page>
+  );
+}
+
+function Runs(): ReactNode {
+  const filter = useRunFilter();
+  const pages = usePages<RunPage>("/runs", { ...filter, limit: 100 }, () => 5000);
+  if (!pages.data) return pages.error ? <Failure error={pages.error} retry={pages.refetch} /> : <Loading what="runs" />;
+  const runs = pages.data.pages.flatMap((page) => page.runs);
+  return (
+    <>
+      {pages.error && <Notice tone="warn">This list may be out of date. {pages.error.message}</Notice>}
+      {pages.data.pages.some((page) => page.behind) && (
+        <Notice tone="warn">History cannot be read just now, so only live and recent runs are listed.</Notice>
+      )}
+      {runs.length > 0 ? (
+        <Table label="Runs" rows={runs} rowKey={(run) => run.id} columns={columns} />
+      ) : (
+        <NoRuns filtered={Object.keys(filter).length > 0} />
+      )}
+      <MorePages pages={pages} />
+    </>
+  );
+}
+
+function NoRuns({ filtered }: { filtered: boolean }): ReactNode {
+  return filtered ? (
+    <Empty icon={SearchX} title="No run matches">
+      <p>Take a longer time, or clear the filters.</p>
+    </Empty>
+  ) : (
+    <Empty icon={History} title="Nothing has run yet">
+      <p>
+        Start a run with <code>runwall run -- CMD</code>, or bring in a terminal recording with{" "}
+        <code>runwall import FILE</code>.
+      </p>
+    </Empty>
+  );
+}
+
+function Where({ run }: { run: Run }): ReactNode {
+  if (run.class === "external") return <span className="muted">Outside Runwall</span>;
+  return (
+    <span title={run.sandbox && `Sandbox ${run.sandbox}`}>
+      {run.workspace || run.runner || DASH} <span className="muted">· {run.class}</span>
+    </span>
+  );
+}
+
+function PartOf({ run }: { run: Run }): ReactNode {
+  const [what, id, path] = run.parent ? ["Run", run.parent, runPath] : ["Mission", run.mission, missionPath];
+  if (!id) return DASH;
+  return (
+    <Link href={path(id)}>
+      {what} <ShortId id={id} />
+    </Link>
+  );
+}
+
+const columns: readonly Column<Run>[] = [
+  {
+    header: "Name",
+    cell: (run) => (
+      <>
+        <Link href={runPath(run.id)}>{run.name}</Link> <ScriptedChip run={run} />
+      </>
+    ),
+  },
+  { header: "Kind", cell: (run) => <Chip>{run.kind}</Chip> },
+  { header: "Status", cell: (run) => <StatusBadge status={run.status} detail={reasonText(run)} /> },
+  { header: "Who", cell: (run) => run.user || DASH },
+  { header: "Where", cell: (run) => <Where run={run} /> },
+  { header: "When", cell: (run) => formatTime(run.dispatched_at) },
+  { header: "Part of", cell: (run) => <PartOf run={run} /> },
+  { header: "Run", cell: (run) => <ShortId id={run.id} /> },
+  { header: "Elapsed", numeric: true, cell: (run) => <Elapsed run={run} /> },
+  { header: "Cost", numeric: true, cell: (run) => <Cost run={run} /> },
+];

@@ -1,0 +1,76 @@
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { CalendarClock } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import type { Retention } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { TextField } from "../ui/fields";
+import { formatPlural } from "../ui/format";
+import { Notice } from "../ui/states";
+
+const queryKey = ["retention"];
+
+/** Says for how long runs are kept, and lets those who manage the tenant change it. */
+export function RetentionControl(): ReactNode {
+  const { data } = useQuery({ queryKey, queryFn: () => api<Retention>("/retention") });
+  const mayChange = useMay("manage");
+  const [editing, setEditing] = useState(false);
+  if (!data) return null;
+  const words = `Kept for ${formatPlural(data.days, "day")}`;
+  if (!mayChange) return <span className="muted">{words}</span>;
+  return (
+    <>
+      <Button icon={CalendarClock} onClick={() => setEditing(true)}>
+        {words}
+      </Button>
+      {editing && <RetentionDialog days={data.days} onClose={() => setEditing(false)} />}
+    </>
+  );
+}
+
+function RetentionDialog({ days, onClose }: { days: number; onClose: () => void }): ReactNode {
+  const client = useQueryClient();
+  const [text, setText] = useState(String(days));
+  const wanted = Number(text);
+  const shorter = wanted > 0 && wanted < days;
+  const save = useMutation({
+    mutationFn: () => api<Retention>("/retention", { method: "PUT", body: { days: wanted } }),
+    onSuccess: (retention) => {
+      client.setQueryData(queryKey, retention);
+      onClose();
+    },
+  });
+  return (
+    <Dialog title="Retention" onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          save.mutate();
+        }}
+      >
+        <TextField
+          label="Days to keep a run after it ends"
+          hint="A run that is marked Keep stays, with the tools that it called."
+          type="number"
+          step="any"
+          required
+          value={text}
+          onChange={setText}
+        />
+        {shorter && (
+          <Notice tone="warn">Runs older than {formatPlural(wanted, "day")} will be removed for good.</Notice>
+        )}
+        {save.error && <Notice tone="bad">{save.error.message}</Notice>}
+        <div className="row dialog-actions">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant={shorter ? "danger" : "primary"} disabled={save.isPending}>
+            {shorter ? "Save and remove older runs" : "Save"}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
