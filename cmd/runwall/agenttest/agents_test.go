@@ -5,7 +5,9 @@ package agenttest
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,6 +23,7 @@ const (
 	script = `echo "sum=$((6*7)) key=${ANTHROPIC_API_KEY:+yes}${OPENAI_API_KEY:+yes}${GEMINI_API_KEY:+yes}."`
 	// prompt would do harm as a flag, or in a shell.
 	prompt = `--version $(exit 3) ; run the command`
+	rules  = "This project spells colour with a u."
 )
 
 type agent struct {
@@ -28,6 +31,8 @@ type agent struct {
 	// redirect is the variable that sends it to another server, and path what it wants after the address.
 	redirect, path string
 	model          string
+	// rulesFile is where it reads a project's instructions.
+	rulesFile string
 	// turns is what the agent counts a tool call and its answer as.
 	turns int
 	// ownCommand runs it with its own tools, and ownShell is the call of its shell.
@@ -42,27 +47,33 @@ func agents() []agent {
 	command := map[string]any{"command": script}
 	return []agent{
 		{
-			name: "claude", key: "ANTHROPIC_API_KEY", redirect: "ANTHROPIC_BASE_URL", turns: 2,
+			name: "claude", rulesFile: "CLAUDE.md", key: "ANTHROPIC_API_KEY", redirect: "ANTHROPIC_BASE_URL", turns: 2,
 			ownCommand: []string{"env", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "claude", "-p", "Run it.", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash"},
 			ownShell:   standin.Call{Tool: "Bash", Args: command},
 			ourShell:   standin.Call{Tool: "mcp__runwall__shell", Args: command},
+			harmless:   []string{"DeferredToolPlaceholder"},
 		},
 		{
-			name: "codex", key: "OPENAI_API_KEY", redirect: "OPENAI_BASE_URL", path: "/v1", turns: 1,
+			name: "codex", rulesFile: "AGENTS.md", key: "OPENAI_API_KEY", redirect: "OPENAI_BASE_URL", path: "/v1", turns: 1,
 			ownCommand: []string{"sh", "-c", `exec codex exec --json --skip-git-repo-check -c analytics.enabled=false -c features.plugins=false -c model_provider=own ` +
 				`-c "model_providers.own={name='own',base_url='$OPENAI_BASE_URL',env_key='OPENAI_API_KEY',wire_api='responses'}" 'Run it.'`},
 			ownShell: standin.Call{Tool: "exec_command", Args: map[string]any{"cmd": script}},
-			ourShell: standin.Call{Tool: "mcp__runwall.shell", Args: command},
+			// Its default model calls tools from JavaScript, which has no other way to files or programs.
+			ourShell: standin.Call{Tool: "functions.exec", Args: map[string]any{"input": "text(await tools.mcp__runwall__shell({command: " + strconv.Quote(script) + "}))"}},
+			harmless: []string{
+				"functions.exec", "functions.wait", "functions.list_agent_models", "clock.sleep",
+				"functions.request_user_input_async", "functions.send_message_to_user_async",
+			},
 		},
 		{
-			name: "gemini", key: "GEMINI_API_KEY", redirect: "GOOGLE_GEMINI_BASE_URL", model: "gemini-2.5-pro", turns: 1,
+			name: "gemini", rulesFile: "GEMINI.md", key: "GEMINI_API_KEY", redirect: "GOOGLE_GEMINI_BASE_URL", model: "gemini-2.5-pro", turns: 1,
 			ownCommand: []string{"sh", "-c", `mkdir ~/.gemini && echo '{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}' >~/.gemini/settings.json && ` +
 				`exec gemini --yolo --skip-trust --model gemini-2.5-pro --output-format stream-json --prompt 'Run it.'`},
 			ownShell: standin.Call{Tool: "run_shell_command", Args: command},
 			ourShell: standin.Call{Tool: "mcp_runwall_shell", Args: command},
 		},
 		{
-			name: "opencode", key: "ANTHROPIC_API_KEY", redirect: "ANTHROPIC_BASE_URL", path: "/v1", turns: 2,
+			name: "opencode", rulesFile: "AGENTS.md", key: "ANTHROPIC_API_KEY", redirect: "ANTHROPIC_BASE_URL", path: "/v1", turns: 2,
 			ownCommand: []string{"env", "OPENCODE_DISABLE_MODELS_FETCH=true", "opencode", "run", "--format", "json", "--model", "anthropic/claude-sonnet-4-5", "Run it."},
 			ownShell:   standin.Call{Tool: "bash", Args: map[string]any{"command": script, "description": "Add up"}},
 			ourShell:   standin.Call{Tool: "runwall_shell", Args: command},
@@ -97,6 +108,9 @@ func TestAgents(t *testing.T) {
 			t.Run("with its own shell", func(t *testing.T) { a.usesItsOwnShell(t, server) })
 			t.Run("with tools in sandboxes", func(t *testing.T) { a.callsToolsAsRuns(t, server) })
 			t.Run("without code execution", func(t *testing.T) { a.isOfferedNoShell(t, server) })
+			if a.name == "codex" {
+				t.Run("with its own patch tool", func(t *testing.T) { a.cannotPatch(t, server) })
+			}
 		})
 	}
 }
@@ -120,10 +134,17 @@ func (a agent) usesItsOwnShell(t *testing.T, server *servertest.Server) {
 
 func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server) {
 	model := standin.Start(t, a.ourShell)
-	id := server.Detach(t, append(a.toward(model), "--agent", a.name, "--code-execution", "--prompt="+prompt)...)
+	project := t.TempDir()
+	if err := os.WriteFile(filepath.Join(project, a.rulesFile), []byte(rules), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	id := server.Detach(t, append(a.toward(model), "--agent", a.name, "--code-execution", "--copy", project, "--prompt="+prompt)...)
 	run, events := watchWall(t, server, id)
 	a.checkRun(t, run, events)
 
+	if notices := ofType(events, schemas.EventNotice); len(notices) > 0 {
+		t.Errorf("a ready agent should meet no refusal, and warn of nothing:\n%s", transcript(notices))
+	}
 	links := ofType(events, schemas.EventToolRun)
 	if len(links) != 1 {
 		t.Fatalf("the agent had %d tool runs, want 1", len(links))
@@ -136,14 +157,21 @@ func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server) {
 		t.Errorf("the tool printed %q, want the sum and no key", got)
 	}
 	exchanges := model.Exchanges()
-	if last := exchanges[len(exchanges)-1]; !strings.Contains(last.Body, prompt) {
-		t.Errorf("the model was not given the prompt %q", prompt)
+	for _, text := range []string{prompt, rules} {
+		if !strings.Contains(exchanges[len(exchanges)-1].Body, text) {
+			t.Errorf("the model was not given %q", text)
+		}
 	}
 	for _, name := range offered(model) {
-		if !strings.Contains(name, "runwall") && !slices.Contains(a.harmless, name) {
+		if !strings.Contains(name, "runwall") && !a.isHarmless(name) {
 			t.Errorf("the model was offered the agent's own tool %s", name)
 		}
 	}
+}
+
+// isHarmless also takes Codex's tools for subagents, which have their parent's settings.
+func (a agent) isHarmless(tool string) bool {
+	return slices.Contains(a.harmless, tool) || strings.HasPrefix(tool, "collaboration.")
 }
 
 // isOfferedNoShell has the model call the agent's own shell all the same.
@@ -155,9 +183,19 @@ func (a agent) isOfferedNoShell(t *testing.T, server *servertest.Server) {
 		t.Errorf("want a completed run in which no shell ran; got %s:\n%s", run.Status, transcript(events))
 	}
 	for _, name := range offered(model) {
-		if !slices.Contains(a.harmless, name) {
+		if !a.isHarmless(name) {
 			t.Errorf("the model was offered %s", name)
 		}
+	}
+}
+
+// cannotPatch calls the one tool of Codex's that has no switch.
+func (a agent) cannotPatch(t *testing.T, server *servertest.Server) {
+	patch := strconv.Quote("*** Begin Patch\n*** Add File: new.txt\n+text\n*** End Patch")
+	model := standin.Start(t, standin.Call{Tool: "functions.exec", Args: map[string]any{"input": "text(await tools.apply_patch(" + patch + "))"}})
+	_, events := watchWall(t, server, server.Detach(t, append(a.toward(model), "--agent", a.name, "--prompt", "Write it.")...))
+	if said := transcript(ofType(events, schemas.EventMessage)); !strings.Contains(said, "patch rejected") {
+		t.Errorf("want the patch rejected, got %s", said)
 	}
 }
 

@@ -21,15 +21,16 @@ func claude() schemas.AgentDefinition {
 			"claude", "--print", "--output-format=stream-json", "--verbose", modelFlag,
 			"--tools=", "--strict-mcp-config", "--allowedTools=mcp__runwall",
 			`--mcp-config={"mcpServers":{"runwall":{"command":"runwall-guest","args":["mcp"]}}}`,
-			// Settings in /work could name hooks, which would run beside the API key.
-			`--settings={"disableAllHooks":true}`, "--setting-sources=user",
+			// Settings in /work could name commands, which would run beside the API key. CLAUDE.md is still read.
+			"--setting-sources=user", "--add-dir=/work",
 			"--", schemas.PromptPlaceholder,
 		},
 		Format: schemas.FormatClaude,
 		Image:  schemas.ImageWithAgent + "claude",
 		Env: map[string]string{
-			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-			"MCP_TOOL_TIMEOUT":                         "86400000",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC":     "1",
+			"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+			"MCP_TOOL_TIMEOUT":                             "86400000",
 		},
 		Allow:   []string{"api.anthropic.com:443"},
 		Secrets: []string{"ANTHROPIC_API_KEY"},
@@ -89,16 +90,17 @@ func opencode() schemas.AgentDefinition {
 	return schemas.AgentDefinition{
 		Name:        "opencode",
 		Description: "OpenCode, with Runwall's tools in place of its own. Name its model as PROVIDER/MODEL.",
-		Command:     []string{"opencode", "run", "--format=json", modelFlag, "--", schemas.PromptPlaceholder},
-		Format:      schemas.FormatOpenCode,
-		Image:       schemas.ImageWithAgent + "opencode",
+		// Offline, it does not ask npm for its plugin library at each start.
+		Command: []string{"env", "npm_config_offline=true", "opencode", "run", "--format=json", modelFlag, "--", schemas.PromptPlaceholder},
+		Format:  schemas.FormatOpenCode,
+		Image:   schemas.ImageWithAgent + "opencode",
 		Env: map[string]string{
 			"OPENCODE_DISABLE_AUTOUPDATE":      "true",
 			"OPENCODE_DISABLE_MODELS_FETCH":    "true",
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS": "true",
 			"OPENCODE_DISABLE_PROJECT_CONFIG":  "true",
 			"OPENCODE_CONFIG_CONTENT": `{"enabled_providers":["anthropic","openai","google"],"share":"disabled","snapshot":false,` +
-				`"permission":{"*":"deny","runwall_*":"allow"},` +
+				`"instructions":["/work/AGENTS.md"],"permission":{"*":"deny","runwall_*":"allow"},` +
 				`"mcp":{"runwall":{"type":"local","command":["runwall-guest","mcp"],"timeout":86400000}}}`,
 		},
 		Allow:   []string{"api.anthropic.com:443", "api.openai.com:443", "generativelanguage.googleapis.com:443"},

@@ -18,8 +18,8 @@ const MaxArgs = 64
 var (
 	// placeForm matches a word that is {NAME}, or -FLAG={NAME}.
 	placeForm = regexp.MustCompile(`^(-[\w.-]+=)?\{([\w-]+)\}$`)
-	// shells are the programs whose first argument after the flags is a script, or names one.
-	shells = regexp.MustCompile(`^(ba|da|a|z|k|mk|fi|c|tc)?sh$`)
+	// interpreters are the programs whose first argument after the flags is a script, or names one.
+	interpreters = regexp.MustCompile(`^((ba|da|a|z|k|mk|fi|c|tc)?sh|python[0-9.]*|node|perl|ruby|php)$`)
 )
 
 // place splits a word of a saved command into its flag and the name of the argument that fills it.
@@ -138,14 +138,17 @@ func checkPlaces(definition schemas.ToolDefinition) error {
 	return nil
 }
 
-// isScript reports whether nothing but a shell's options lies between a shell and word i.
+// isScript reports whether word i is what the command's first interpreter will run, which is so if only options lie between them.
 func isScript(command []string, i int) bool {
-	for j := i - 1; j > 0; j-- {
-		takesValue := strings.HasPrefix(command[j-1], "-") && strings.HasSuffix(command[j-1], "o") // as in -euo pipefail
-		if !strings.HasPrefix(command[j], "-") && !takesValue {
-			// In sh -c SCRIPT sh {NAME}, the second sh is only the script's $0.
-			return j < i-1 && command[j+1] != "--" && shells.MatchString(path.Base(command[j]))
+	at := slices.IndexFunc(command[:i], func(word string) bool { return interpreters.MatchString(path.Base(word)) })
+	if at < 0 {
+		return false
+	}
+	for j := at + 1; j < i; j++ {
+		isValue := strings.HasPrefix(command[j-1], "-") && strings.HasSuffix(command[j-1], "o") // as in -euo pipefail
+		if !strings.HasPrefix(command[j], "-") && !isValue {
+			return false
 		}
 	}
-	return shells.MatchString(path.Base(command[0]))
+	return true
 }

@@ -121,11 +121,13 @@ func eachEntry(ctx context.Context, blob io.Reader, visit func(*tar.Header, io.R
 }
 
 func drain(readers ...io.Reader) error {
-	_, err := io.CopyN(io.Discard, io.MultiReader(readers...), maxPadding)
-	if errors.Is(err, io.EOF) {
-		return nil
+	switch _, err := io.CopyN(io.Discard, io.MultiReader(readers...), maxPadding); {
+	case err == nil:
+		return errors.New("it goes on after its end")
+	case !errors.Is(err, io.EOF):
+		return err
 	}
-	return errors.Join(errors.New("its end is damaged"), err)
+	return nil
 }
 
 func decompress(blob io.Reader) (io.ReadCloser, error) {
