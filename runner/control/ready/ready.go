@@ -48,7 +48,7 @@ func codex() schemas.AgentDefinition {
 		"analytics.enabled=false", "features.plugins=false", "features.unbounded_connection_retries=false",
 		// Its patch tool has no switch, but can write nothing in a read-only sandbox.
 		"features.shell_tool=false", "features.view_image=false", "sandbox_mode=read-only", "approval_policy=never", "web_search=disabled",
-		`developer_instructions=Use the tools of the runwall MCP server for all commands and files. They can write in /work, though your own sandbox is read-only.`,
+		`developer_instructions=For all commands and files, use the tools named mcp__runwall__ (shell, read_file, write_file, edit_file, search_files, git), if you have them. They can write in /work, though your own sandbox is read-only.`,
 		`mcp_servers.runwall={command="runwall-guest",args=["mcp"],required=true,default_tools_approval_mode="approve",tool_timeout_sec=86400}`,
 	} {
 		command = append(command, "--config="+setting)
