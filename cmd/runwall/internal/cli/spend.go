@@ -62,8 +62,11 @@ func printSpend(cmd *cobra.Command, spend schemas.Spend) error {
 		return row
 	})
 	if t := spend.Total.CarriedTokens; t != (schemas.Tokens{}) {
-		remark(cmd, "resumed Codex runs report %d tokens (%s) of earlier runs again; those are counted once",
-			t.Input+t.CacheRead+t.CacheWrite+t.Output, costText(&spend.Total.CarriedCostUSD))
+		amount := strconv.FormatInt(t.Input+t.CacheRead+t.CacheWrite+t.Output, 10) + " tokens"
+		if cost := spend.Total.CarriedCostUSD; cost > 0 {
+			amount += " (" + costText(&cost) + ")"
+		}
+		remark(cmd, "resumed Codex runs report %s of earlier runs again; those are counted once", amount)
 	}
 	return err
 }
