@@ -26,7 +26,7 @@ type Config struct {
 	Dir string
 	// URL names an outside server or cluster, in place of the embedded one.
 	URL string
-	// SyncAlways makes the embedded server sync each message before it answers, not once a second.
+	// SyncAlways makes the embedded server sync each message before it answers, not within a second.
 	SyncAlways bool
 	// Replicas is how many copies a cluster keeps of each stream. Zero means one.
 	Replicas int
@@ -62,7 +62,7 @@ func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 			return nil, fmt.Errorf("start JetStream in %s: %w", config.Dir, err)
 		}
 		if !config.SyncAlways {
-			b.SyncDelay = syncInterval * 3 / 2
+			b.SyncDelay = 2 * syncInterval
 		}
 		options = append(options, nats.InProcessServer(b.embedded), nats.Timeout(patience))
 	}

@@ -15,7 +15,8 @@ import (
 const patience = 30 * time.Second
 
 // syncInterval bounds what a power cut can take. JetStream's own is two minutes.
-const syncInterval = time.Second
+// The archive waits for each sync, and output must be searchable within two seconds.
+const syncInterval = 400 * time.Millisecond
 
 func embed(ctx context.Context, dir string, syncAlways bool, logger *slog.Logger) (*server.Server, error) {
 	if dir == "" {

@@ -37,7 +37,7 @@ type Config struct {
 	DiskReserve schemas.ByteSize
 	// Keep is how long what has been archived stays in the log, and an ended run among the summaries: a minute.
 	Keep time.Duration
-	// Gather is how long Consume lets a group of batches grow: a second.
+	// Gather is how long Consume lets a group of batches grow: 700 ms.
 	Gather time.Duration
 }
 
@@ -58,7 +58,7 @@ type Log struct {
 func Open(ctx context.Context, b *bus.Bus, config Config) (_ *Log, err error) {
 	l := &Log{bus: b, config: Config{
 		MaxBytes: cmp.Or(config.MaxBytes, 8*schemas.GiB), DiskReserve: cmp.Or(config.DiskReserve, 512*schemas.MiB),
-		Keep: cmp.Or(config.Keep, time.Minute), Gather: cmp.Or(config.Gather, time.Second),
+		Keep: cmp.Or(config.Keep, time.Minute), Gather: cmp.Or(config.Gather, 700*time.Millisecond),
 	}}
 	l.room.measure = l.measureRoom
 	l.stream, err = b.JS.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
