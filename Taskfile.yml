@@ -68,6 +68,7 @@ tasks:
     deps: [frontend:install, linter]
     cmds:
       - "{{.LINT}} run"
+      - cd cmd/bench && "{{.LINT}}" run
       - npm --prefix frontend run lint
       - npm --prefix frontend run typecheck
       - {task: wire-types, vars: {FLAGS: --check}}
@@ -76,7 +77,9 @@ tasks:
   test:go:
     desc: Run the Go tests; flags of go test go after --
     deps: [build]
-    cmd: go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
+    cmds:
+      - go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
+      - go test -C cmd/bench -trimpath ./...
 
   test:race:
     desc: Run the Go tests, and the server that they start, under the race detector
@@ -99,6 +102,13 @@ tasks:
     desc: Install the real agents from npm, and run them in sandboxes against a stand-in model
     deps: [build]
     cmd: go test -trimpath -tags agents -count 1 -timeout 20m ./cmd/runwall/agenttest/... {{.CLI_ARGS}}
+
+  bench:
+    desc: Measure Runwall beside its peers, on an otherwise idle machine; flags and scenarios go after --
+    deps: [build]
+    cmds:
+      - go build -C cmd/bench -trimpath -o "{{.ROOT_DIR}}/.cache/bench" .
+      - .cache/bench {{.CLI_ARGS}}
 
   gvisor:
     internal: true
