@@ -1,0 +1,41 @@
+import type { Run } from "./wire.gen";
+
+export function hasEnded(run: Pick<Run, "status">): boolean {
+  return run.status !== "queued" && run.status !== "running";
+}
+
+/** How many seconds into the run a moment lies. */
+export function offsetInto(run: Run, at: string): number {
+  return Math.max(0, (Date.parse(at) - Date.parse(run.started_at ?? run.dispatched_at)) / 1000);
+}
+
+/** Milliseconds since dispatch; it stops when the run does. */
+export function elapsedMs(run: Run, now: number): number {
+  return Math.max(0, (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.dispatched_at));
+}
+
+/** The dashboard's path that opens a run, or a moment of it. */
+export function runPath(id: string, seconds?: number): string {
+  return `/sandboxes?run=${encodeURIComponent(id)}${seconds === undefined ? "" : `&t=${Number(seconds.toFixed(3))}`}`;
+}
+
+export function missionPath(id: string): string {
+  return `/missions/${encodeURIComponent(id)}`;
+}
+
+const reasons: Record<string, string> = {
+  oom: "out of memory",
+  timeout: "timeout",
+  budget: "over budget",
+  user: "by a user",
+  agent_error: "agent error",
+  incomplete: "incomplete output",
+  start_failed: "could not start",
+};
+
+/** Why a run ended, in a few words; empty while it is live. */
+export function reasonText(run: Pick<Run, "reason" | "exit_code" | "signal">): string {
+  if (run.reason === "exit" && run.exit_code !== null) return `exit ${run.exit_code}`;
+  if (run.reason === "signal" && run.signal) return `signal ${run.signal}`;
+  return reasons[run.reason] ?? run.reason.replaceAll("_", " ");
+}

@@ -1,0 +1,116 @@
+import { recheckSignIn } from "../api/queries";
+import type { Run } from "../api/wire.gen";
+import { Setting } from "../ui/setting";
+import { Signal } from "../ui/signal";
+import { clock } from "./clock";
+import { Hub } from "./hub";
+import { ALIVE_EVERY_MS, type Link, type News, type TabState, type Want } from "./messages";
+
+const DEFAULT_CAP = 64;
+
+/** What follows the output of runs, in the pages that show any. */
+export interface Follower {
+  wants(): Want[];
+  hear(news: News): void;
+}
+
+/** This tab's view of the tenant's live runs. */
+class Live {
+  readonly link = new Signal<Link>({ state: "connecting" });
+  /** The live and lately ended runs. A run is replaced here only when something that people see of it changes. */
+  readonly runs = new Signal<ReadonlyMap<string, Run>>(new Map());
+  /** The same runs, each as it was last heard of. */
+  readonly latest = new Map<string, Run>();
+  /** How many runs this browser would stream at once. The server has a cap of its own. */
+  readonly cap = new Setting("live-cap", (stored) => Math.max(0, Math.floor(Number(stored)) || 0) || DEFAULT_CAP);
+  /** The runs that hold a live slot, for this tab or another. */
+  slots: ReadonlySet<string> = new Set();
+  follower: Follower | undefined;
+  #port: MessagePort | undefined;
+  #serverCap = DEFAULT_CAP;
+  #announcing = false;
+
+  /** Starts listening, and returns how to stop. */
+  connect(tenant: string, serverCap: number): () => void {
+    const port = openPort(tenant);
+    port.onmessage = ({ data }: MessageEvent<News>): void => this.#hear(data);
+    this.#port = port;
+    this.#serverCap = serverCap;
+    const listening = new AbortController();
+    const { signal } = listening;
+    const leave = (): void => port.postMessage({ ...this.#state(), presence: "closed" } satisfies TabState);
+    document.addEventListener("visibilitychange", this.announce, { signal });
+    addEventListener("pageshow", this.announce, { signal });
+    addEventListener("pagehide", leave, { signal });
+    const unsubscribe = this.cap.subscribe(this.announce);
+    const alive = setInterval(this.announce, ALIVE_EVERY_MS);
+    this.announce();
+    return () => {
+      clearInterval(alive);
+      unsubscribe();
+      listening.abort();
+      leave();
+      port.onmessage = null;
+      this.#port = undefined;
+    };
+  }
+
+  /** Tells the hub what this tab wants, once for all that changes in this task. */
+  readonly announce = (): void => {
+    if (this.#announcing) return;
+    this.#announcing = true;
+    queueMicrotask(() => {
+      this.#announcing = false;
+      this.#port?.postMessage(this.#state());
+    });
+  };
+
+  #state(): TabState {
+    return {
+      presence: document.visibilityState === "hidden" ? "hidden" : "shown",
+      cap: Math.min(this.cap.get(), this.#serverCap),
+      wants: this.follower?.wants() ?? [],
+    };
+  }
+
+  #hear(news: News): void {
+    if (news.skew !== undefined) clock.skew = news.skew;
+    if (news.slots) this.slots = new Set(news.slots);
+    if (news.runs || news.gone) this.#takeRuns(news);
+    if (news.link && (news.link.state !== this.link.get().state || news.link.state === "lost")) this.link.set(news.link);
+    if (news.link?.state === "refused") recheckSignIn();
+    this.follower?.hear(news);
+  }
+
+  #takeRuns({ runs = [], gone = [], whole = false }: News): void {
+    if (whole) this.latest.clear();
+    for (const run of runs) this.latest.set(run.id, run);
+    for (const id of gone) this.latest.delete(id);
+    const shown = this.runs.get();
+    if (!whole && gone.length === 0 && runs.every((run) => looksTheSame(run, shown.get(run.id)))) return;
+    const next = new Map<string, Run>();
+    for (const [id, run] of this.latest) {
+      const before = shown.get(id);
+      next.set(id, before && looksTheSame(run, before) ? before : run);
+    }
+    this.runs.set(next);
+  }
+}
+
+const changing = ["status", "turns", "tool_calls", "cost_usd", "cost_source", "model", "session", "agent_time_ms"] as const;
+
+function looksTheSame(run: Run, other: Run | undefined): boolean {
+  return run === other || changing.every((key) => run[key] === other?.[key]);
+}
+
+/** Reaches the browser's hub. Without shared workers each tab is its own, and a hidden one holds no connection. */
+function openPort(tenant: string): MessagePort {
+  if (typeof SharedWorker !== "undefined") {
+    return new SharedWorker(new URL("./worker.ts", import.meta.url), /* @vite-ignore */ { type: "module", name: tenant }).port;
+  }
+  const { port1, port2 } = new MessageChannel();
+  new Hub().attach(port1);
+  return port2;
+}
+
+export const live: Live = new Live();

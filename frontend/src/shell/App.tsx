@@ -1,0 +1,88 @@
+import { QueryClientProvider, useQuery } from "@tanstack/react-query";
+import { Compass } from "lucide-react";
+import { type ReactNode, Suspense, useEffect } from "react";
+import { Link, Redirect, Route, Router, Switch, useLocation } from "wouter";
+import { fetchMe, MeContext } from "../api/me";
+import { meKey, queryClient } from "../api/queries";
+import type { Me } from "../api/wire.gen";
+import { live } from "../live/live";
+import { Page } from "../ui/Page";
+import { useParam } from "../ui/params";
+import { Empty, Failure, Loading } from "../ui/states";
+import { ConnectionBanner } from "./ConnectionBanner";
+import { ErrorBoundary } from "./ErrorBoundary";
+import { allPages } from "./pages";
+import { Sidebar } from "./Sidebar";
+import { SignedOut } from "./SignedOut";
+import { useTheme } from "./theme";
+import "./shell.css";
+
+/** Each request renews the sign-in, and a wall that only streams would make none. */
+const RENEW_MS = 5 * 60_000;
+const RETRY_MS = 3000;
+
+export function App(): ReactNode {
+  useTheme();
+  return (
+    <QueryClientProvider client={queryClient}>
+      <Router base="/dashboard">
+        <Gate />
+      </Router>
+    </QueryClientProvider>
+  );
+}
+
+function Gate(): ReactNode {
+  const { data: me, error } = useQuery({
+    queryKey: meKey,
+    queryFn: fetchMe,
+    refetchInterval: (query) => (query.state.data ? RENEW_MS : RETRY_MS),
+  });
+  if (me) return <Shell me={me} />;
+  return (
+    <main className="doorway">{me === null ? <SignedOut /> : error ? <Failure error={error} /> : <Loading />}</main>
+  );
+}
+
+function Shell({ me }: { me: Me }): ReactNode {
+  const kiosk = useParam("kiosk") !== null;
+  const [path] = useLocation();
+  useEffect(() => live.connect(me.tenant, me.live_cap), [me.tenant, me.live_cap]);
+  return (
+    <MeContext value={me}>
+      <div className="shell">
+        {!kiosk && <Sidebar />}
+        <main>
+          <ErrorBoundary key={path}>
+            <Suspense fallback={<Loading />}>
+              <Routes />
+            </Suspense>
+          </ErrorBoundary>
+          <ConnectionBanner />
+        </main>
+      </div>
+    </MeContext>
+  );
+}
+
+function Routes(): ReactNode {
+  return (
+    <Switch>
+      <Route path="/">
+        <Redirect to={`/sandboxes${location.search}`} replace />
+      </Route>
+      {allPages.map((page) => (
+        <Route key={page.path} path={page.path}>
+          <page.component />
+        </Route>
+      ))}
+      <Route>
+        <Page title="Page not found">
+          <Empty icon={Compass} title="There is nothing at this address">
+            <Link href="/sandboxes">Go to the wall</Link>
+          </Empty>
+        </Page>
+      </Route>
+    </Switch>
+  );
+}

@@ -1,0 +1,63 @@
+import { Square } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import { hasEnded, missionPath, reasonText } from "../api/runs";
+import type { Run } from "../api/wire.gen";
+import { Elapsed } from "../live/Elapsed";
+import { Button, CopyButton } from "./Button";
+import { Cost, StatusBadge } from "./badges";
+import { Confirm } from "./Dialog";
+import { Facts } from "./Facts";
+import { formatCount, formatDuration, formatTime } from "./format";
+
+/** What there is to know of a run at a glance, and the ways from it to its mission. */
+export function RunRail({ run }: { run: Run }): ReactNode {
+  const [stopping, setStopping] = useState(false);
+  const mayStop = useMay("act") && !hasEnded(run);
+  const mono = (text: string): ReactNode => text && <span className="mono">{text}</span>;
+  return (
+    <>
+      <Facts
+        facts={{
+          Status: <StatusBadge status={run.status} detail={reasonText(run)} />,
+          Agent: run.agent || (run.kind === "agent" && run.name),
+          "Run id": mono(run.id),
+          Sandbox: mono(run.sandbox),
+          "Sandbox class": run.class,
+          Model: run.model,
+          Session: mono(run.session),
+          "Start time": formatTime(run.started_at),
+          Elapsed: <Elapsed run={run} />,
+          Turns: formatCount(run.turns),
+          Cost: <Cost run={run} />,
+          "Agent time": formatDuration(run.agent_time_ms),
+        }}
+      />
+      <div className="row">
+        {run.mission && (
+          <Link href={missionPath(run.mission)} className="button">
+            Open mission
+          </Link>
+        )}
+        {run.mission && mayStop && (
+          <Button variant="danger" icon={Square} onClick={() => setStopping(true)}>
+            Stop mission
+          </Button>
+        )}
+        <CopyButton text={run.id}>Copy run id</CopyButton>
+      </div>
+      {stopping && (
+        <Confirm
+          title="Stop this mission?"
+          action="Stop mission"
+          onConfirm={() => api(`${missionPath(run.mission)}/stop`, { method: "POST" })}
+          onClose={() => setStopping(false)}
+        >
+          Every run of it ends, tools too, and the steps that have not begun are skipped.
+        </Confirm>
+      )}
+    </>
+  );
+}

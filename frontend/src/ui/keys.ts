@@ -1,0 +1,21 @@
+import { useEffect, useEffectEvent } from "react";
+
+/** Whether a key press is meant for a field, or for the browser, rather than as a shortcut. */
+export function isTyping(event: KeyboardEvent): boolean {
+  const inField = event.target instanceof Element && event.target.matches("input, textarea, select");
+  return inField || event.ctrlKey || event.metaKey || event.altKey;
+}
+
+/**
+ * Handles shortcuts while the component is mounted. `handle` returns whether it took the key. A key that an
+ * element has already taken, by preventDefault, does not get here.
+ */
+export function useShortcuts(handle: (event: KeyboardEvent) => boolean): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    if (!event.defaultPrevented && !isTyping(event) && handle(event)) event.preventDefault();
+  });
+  useEffect(() => {
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+}

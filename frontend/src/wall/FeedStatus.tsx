@@ -1,0 +1,56 @@
+import { type ReactNode, useSyncExternalStore } from "react";
+import { Link } from "wouter";
+import { hasEnded, offsetInto, reasonText } from "../api/runs";
+import type { Run } from "../api/wire.gen";
+import { live } from "../live/live";
+import { capitalize, formatPlural } from "../ui/format";
+import { queryWith } from "../ui/params";
+import { Signal, useSignal } from "../ui/signal";
+import type { Feed, FeedState } from "./feed";
+
+const noFeed = new Signal<FeedState>({ live: false });
+
+/** What a run's dot says. */
+export type Pulse = "queued" | "streaming" | "waiting" | "ended" | "error";
+
+const dots: Record<Pulse, { look: string; label: string }> = {
+  queued: { look: "hollow", label: "Queued" },
+  streaming: { look: "ok pulsing", label: "Streaming" },
+  waiting: { look: "ok", label: "Running, not streamed" },
+  ended: { look: "", label: "Ended" },
+  error: { look: "bad", label: "Stream error" },
+};
+
+export function useFeedState(run: Run, feed: Feed | undefined): FeedState & { pulse: Pulse } {
+  const state = useSignal(feed?.state ?? noFeed);
+  const lost = useSyncExternalStore(live.link.subscribe, () => live.link.get().state === "lost");
+  if (state.failure || (lost && !hasEnded(run))) return { ...state, pulse: "error" };
+  if (hasEnded(run)) return { ...state, pulse: "ended" };
+  if (run.status === "queued") return { ...state, pulse: "queued" };
+  return { ...state, pulse: state.live ? "streaming" : "waiting" };
+}
+
+export function Dot({ pulse }: { pulse: Pulse }): ReactNode {
+  const { look, label } = dots[pulse];
+  return <span className={`dot ${look}`} role="img" aria-label={label} title={label} />;
+}
+
+/** The strips beneath a run's output: what was skipped, why it cannot be streamed, and how it ended. */
+export function Ribbons({ run, state: { skipped, failure } }: { run: Run; state: FeedState }): ReactNode {
+  const moment = skipped && queryWith({ run: run.id, t: offsetInto(run, skipped.from).toFixed(3) });
+  return (
+    <>
+      {skipped && (
+        <p className="ribbon truncate">
+          Skipped {formatPlural(skipped.events, "event")} · <Link href={`/sandboxes${moment}`}>replay has them</Link>
+        </p>
+      )}
+      {failure && <p className="ribbon failed truncate">Stream error: {failure}</p>}
+      {hasEnded(run) && (
+        <p className={`ribbon truncate ${run.status}`} title={run.detail}>
+          <strong>{capitalize(run.status)}</strong> · {reasonText(run)}
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import type { CSSProperties, MouseEvent, ReactNode } from "react";
+import { useShortcuts } from "../ui/keys";
+import { Tile } from "./Tile";
+import { runIdAt, tileOf } from "./useHeld";
+import type { Layout } from "./useLayout";
+
+interface GridProps {
+  layout: Layout;
+  onOpen: (id: string) => void;
+}
+
+export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): ReactNode {
+  useShortcuts(({ key, target }) => {
+    const id = runIdAt(target);
+    // Keys that are pressed in a dialog, or on a link, are not for the grid.
+    if (target !== document.body && target !== tileOf(id ?? "")) return false;
+    if (id && ["Enter", "f", "F"].includes(key)) {
+      onOpen(id);
+      return true;
+    }
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[key];
+    const next = step && shown[id ? shown.findIndex((run) => run.id === id) + step : 0];
+    if (next) tileOf(next.id)?.focus();
+    return Boolean(next);
+  });
+
+  const onClick = ({ target }: MouseEvent): void => {
+    const id = runIdAt(target);
+    const selecting = getSelection()?.isCollapsed === false && runIdAt(getSelection()?.anchorNode?.parentElement ?? null);
+    if (id && selecting !== id && !(target instanceof HTMLAnchorElement)) onOpen(id);
+  };
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the shortcuts above open a tile too
+    <section
+      className="grid"
+      aria-label="Live runs"
+      data-columns={columns}
+      style={{ "--columns": columns, "--screenful": rows } as CSSProperties}
+      onClick={onClick}
+    >
+      {shown.map((run) => (
+        <Tile key={run.id} run={run} />
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,163 @@
+import { Keyboard } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import { useMe } from "../api/me";
+import type { Run } from "../api/wire.gen";
+import { live } from "../live/live";
+import { IconButton } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { Facts } from "../ui/Facts";
+import { Select, TextField } from "../ui/fields";
+import { formatCost, formatPlural, shortId } from "../ui/format";
+import { useShortcuts } from "../ui/keys";
+import { setParams } from "../ui/params";
+import { useSignal } from "../ui/signal";
+import type { Filter } from "./arrange";
+import { feeds } from "./feeds";
+import { density, sort } from "./settings";
+
+/** What the runs that pass the filter add up to. */
+export function Totals({ runs }: { runs: readonly Run[] }): ReactNode {
+  const count = (test: (run: Run) => boolean): number => runs.filter(test).length;
+  const running = (kind: string): number => count((run) => run.status === "running" && run.kind === kind);
+  const queued = count((run) => run.status === "queued");
+  const failed = count((run) => run.status === "failed");
+  const costs = runs.flatMap((run) => run.cost_usd ?? []);
+  const unknown = count((run) => run.kind === "agent" && run.cost_usd === null);
+  return (
+    <p className="wall-totals" data-testid="totals">
+      <span>
+        {formatPlural(running("agent"), "agent")}, {formatPlural(running("tool"), "tool")} running
+      </span>{" "}
+      {queued > 0 && <span>{queued} queued </span>}
+      {failed > 0 && <span className="wall-failed">{failed} failed </span>}
+      <span title="The cost so far of the runs on the wall">
+        <strong>{formatCost(costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null)}</strong>
+        {costs.length > 0 && unknown > 0 && ` + ${unknown} unknown`}
+      </span>
+    </p>
+  );
+}
+
+export function Slots(): ReactNode {
+  const held = useSignal(feeds.held);
+  const waiting = useSignal(feeds.waiting);
+  const { state } = useSignal(live.link);
+  const cap = Math.min(useSignal(live.cap), useMe().live_cap);
+  return (
+    <p className="status wall-slots" data-testid="slots">
+      <span className={`dot ${state === "live" ? "ok" : state === "connecting" ? "hollow" : "bad"}`} />
+      {state === "live" ? `live ${held}/${cap}` : state === "connecting" ? "connecting" : "reconnecting"}
+      {state === "live" && waiting > 0 && held >= cap && ` · ${waiting} waiting`}
+    </p>
+  );
+}
+
+/** `missions` are those that have a run on the wall. */
+export function Controls({ filter, missions }: { filter: Filter; missions: readonly string[] }): ReactNode {
+  const filterRef = useRef<HTMLInputElement>(null);
+  const [helping, setHelping] = useState(false);
+  useShortcuts(({ key, target }) => {
+    if (target instanceof Element && target.closest("dialog")) return false;
+    if (key === "/") filterRef.current?.focus();
+    if (key === "?") setHelping(true);
+    return key === "/" || key === "?";
+  });
+  const choices = [...new Set([filter.mission, ...missions])].filter(Boolean).sort();
+  return (
+    <div className="row wall-controls">
+      <TextField
+        ref={filterRef}
+        type="search"
+        label="Filter"
+        layout="bare"
+        placeholder="Filter by name or id  /"
+        value={filter.text}
+        onChange={(q) => setParams({ q })}
+        onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+      />
+      <Select
+        label="Kind"
+        layout="bare"
+        value={filter.kind}
+        onChange={(kind) => setParams({ kind })}
+        options={[
+          { value: "", label: "All kinds" },
+          { value: "agent", label: "Agents" },
+          { value: "tool", label: "Tools" },
+        ]}
+      />
+      <Select
+        label="Mission"
+        layout="bare"
+        value={filter.mission}
+        onChange={(mission) => setParams({ mission })}
+        options={[{ value: "", label: "All missions" }, ...choices.map((id) => ({ value: id, label: shortId(id) }))]}
+      />
+      <Preferences />
+      <IconButton label="Keys" icon={Keyboard} onClick={() => setHelping(true)} />
+      {helping && <Keys onClose={() => setHelping(false)} />}
+    </div>
+  );
+}
+
+function Preferences(): ReactNode {
+  const most = useMe().live_cap;
+  const cap = Math.min(useSignal(live.cap), most);
+  const [draft, setDraft] = useState<string>();
+  return (
+    <div className="row wall-preferences">
+      <Select
+        label="Sort"
+        layout="inline"
+        value={useSignal(sort)}
+        onChange={sort.choose}
+        options={[
+          { value: "start", label: "Start time" },
+          { value: "name", label: "Name" },
+          { value: "cost", label: "Cost" },
+        ]}
+      />
+      <Select
+        label="Density"
+        layout="inline"
+        value={useSignal(density)}
+        onChange={density.choose}
+        options={[
+          { value: "comfortable", label: "Comfortable" },
+          { value: "compact", label: "Compact" },
+        ]}
+      />
+      <TextField
+        type="number"
+        label="Live cap"
+        layout="inline"
+        title={`How many runs this browser streams at once: ${most} at most`}
+        min={1}
+        max={most}
+        value={draft ?? String(cap)}
+        onBlur={() => setDraft(undefined)}
+        onChange={(text) => {
+          setDraft(text);
+          if (Number(text) >= 1) live.cap.choose(Math.min(most, Math.floor(Number(text))));
+        }}
+      />
+    </div>
+  );
+}
+
+function Keys({ onClose }: { onClose: () => void }): ReactNode {
+  return (
+    <Dialog title="Keys" onClose={onClose}>
+      <Facts
+        facts={{
+          Filter: <kbd>/</kbd>,
+          "Move between tiles": <kbd>← ↑ ↓ →</kbd>,
+          "Open a run": <kbd>Enter, F</kbd>,
+          "Previous or next running run, while one is open": <kbd>← →</kbd>,
+          "Back to the wall": <kbd>Esc</kbd>,
+          "These keys": <kbd>?</kbd>,
+        }}
+      />
+    </Dialog>
+  );
+}

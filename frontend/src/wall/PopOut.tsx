@@ -1,0 +1,64 @@
+import { lazy, type ReactNode, Suspense, useState } from "react";
+import type { Run } from "../api/wire.gen";
+import { live } from "../live/live";
+import { Modal } from "../ui/Dialog";
+import { useShortcuts } from "../ui/keys";
+import { setParams, useParam } from "../ui/params";
+import { useSignal } from "../ui/signal";
+import { Loading } from "../ui/states";
+import { LiveView } from "./LiveView";
+
+const RunView = lazy(async () => ({ default: (await import("../replay/RunView")).RunView }));
+
+interface PopOutProps {
+  /** As the address has it: an id, or its first eight characters. */
+  id: string;
+  /** The runs that have a tile, in order. */
+  tiles: readonly Run[];
+  onClose: () => void;
+}
+
+/** One run, near full screen. */
+export function PopOut({ id, tiles, onClose }: PopOutProps): ReactNode {
+  const step = (by: number): void => {
+    const ring = tiles.filter((run) => run.status === "running" || run.id.startsWith(id));
+    const here = ring.findIndex((run) => run.id.startsWith(id));
+    const next = ring.at(here < 0 ? Math.min(0, by) : (here + by) % ring.length);
+    if (next) setParams({ run: next.id, t: null });
+  };
+  useShortcuts(({ key }) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    if (by) step(by);
+    return by !== undefined;
+  });
+  const { state } = useSignal(live.link);
+  const [ready, setReady] = useState(false);
+  if (!ready && state !== "connecting") setReady(true);
+  return (
+    <Modal label={`Run ${id}`} className="pop-out" onClose={onClose}>
+      {ready ? <Opened key={id} id={id} onStep={step} onClose={onClose} /> : <Loading />}
+    </Modal>
+  );
+}
+
+/** A run that is on the wall opens live, and stays so when it ends. A moment, a failure or an older run opens in replay. */
+function Opened({ id, onStep, onClose }: { id: string; onStep: (by: number) => void; onClose: () => void }): ReactNode {
+  const moment = useParam("t");
+  const current = [...useSignal(live.runs).values()].find((run) => id.length >= 8 && run.id.startsWith(id));
+  const [replaying, setReplaying] = useState(!current || current.status === "failed" || current.kind === "terminal");
+  if (!replaying && (moment !== null || !current)) setReplaying(true);
+  if (current && !replaying) {
+    return <LiveView run={current} onStep={onStep} onReplay={() => setReplaying(true)} onClose={onClose} />;
+  }
+  const seconds = Number.parseFloat(moment ?? "");
+  return (
+    <Suspense fallback={<Loading />}>
+      <RunView
+        runId={id}
+        offset={seconds >= 0 ? seconds : undefined}
+        onOffset={(to) => setParams({ t: to === undefined ? null : String(Number(to.toFixed(3))) })}
+        onClose={onClose}
+      />
+    </Suspense>
+  );
+}

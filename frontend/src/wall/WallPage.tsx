@@ -1,0 +1,82 @@
+import { LayoutGrid, SearchX } from "lucide-react";
+import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import { useNow } from "../live/clock";
+import { live } from "../live/live";
+import { Logo } from "../shell/Logo";
+import { Button } from "../ui/Button";
+import { setParams, useParam } from "../ui/params";
+import { useSignal } from "../ui/signal";
+import { Empty, Loading } from "../ui/states";
+import { type Filter, isCurrent, matches } from "./arrange";
+import { Grid } from "./Grid";
+import { Controls, Slots, Totals } from "./Header";
+import { PopOut } from "./PopOut";
+import { RecentRuns } from "./RecentRuns";
+import { density } from "./settings";
+import { tileOf, useHeld } from "./useHeld";
+import { useLayout, useWidth } from "./useLayout";
+import "./wall.css";
+
+export function WallPage(): ReactNode {
+  const kiosk = useParam("kiosk") !== null;
+  const open = useParam("run");
+  const filter = useFilter();
+  const { state } = useSignal(live.link);
+  const now = useNow();
+  const current = [...useSignal(live.runs).values()].filter((run) => isCurrent(run, now));
+  const runs = current.filter((run) => matches(run, filter));
+  const scroller = useRef<HTMLDivElement>(null);
+  const held = useHeld();
+  const layout = useLayout(runs, kiosk ? [] : [...held, open ?? ""], kiosk, useWidth(scroller));
+  const ended = layout.tiles.flatMap((run) => (run.ended_at ? run.id : [])).join();
+  const tiled = useMemo(() => new Set(ended.split(",")), [ended]);
+  useFocusAfter(open);
+
+  return (
+    <div className="wall" data-density={useSignal(density)} data-kiosk={kiosk} data-link={state}>
+      <title>Sandboxes · Runwall</title>
+      <header className="wall-header">
+        {kiosk && <Logo />}
+        <h1 className={kiosk ? "visually-hidden" : undefined}>Sandboxes</h1>
+        <Totals runs={runs} />
+        {layout.pages > 1 && <p className="muted">{`Page ${layout.page + 1} of ${layout.pages}`}</p>}
+        <Slots />
+        {!kiosk && <Controls filter={filter} missions={current.map((run) => run.mission)} />}
+      </header>
+      <div ref={scroller} className="wall-scroller">
+        {layout.tiles.length > 0 && <Grid layout={layout} onOpen={(run) => setParams({ run, t: null }, { push: true })} />}
+        {layout.tiles.length === 0 && (state === "connecting" ? <Loading /> : <Bare filtered={current.length > 0} />)}
+        {!kiosk && <RecentRuns filter={filter} tiled={tiled} />}
+      </div>
+      {open && <PopOut id={open} tiles={layout.tiles} onClose={() => setParams({ run: null, t: null })} />}
+    </div>
+  );
+}
+
+function useFilter(): Filter {
+  return { text: useParam("q") ?? "", kind: useParam("kind") ?? "", mission: useParam("mission") ?? "" };
+}
+
+/** When the pop-out closes, the focus goes to the tile of the run that it showed last. */
+function useFocusAfter(open: string | null): void {
+  const last = useRef(open);
+  useEffect(() => {
+    if (!open && last.current) tileOf(last.current)?.focus();
+    last.current = open;
+  }, [open]);
+}
+
+function Bare({ filtered }: { filtered: boolean }): ReactNode {
+  return filtered ? (
+    <Empty icon={SearchX} title="No live run matches the filter">
+      <Button onClick={() => setParams({ q: null, kind: null, mission: null })}>Clear the filter</Button>
+    </Empty>
+  ) : (
+    <Empty icon={LayoutGrid} title="Nothing is running">
+      <p>A run appears here the moment it is dispatched. Try:</p>
+      <p>
+        <code>runwall run -- sh -c 'uname -r; sleep 30'</code>
+      </p>
+    </Empty>
+  );
+}

@@ -1,0 +1,78 @@
+import type { Run } from "../api/wire.gen";
+
+export type Sort = "start" | "name" | "cost";
+
+export interface Filter {
+  text: string;
+  kind: string;
+  mission: string;
+}
+
+/** How long a tile stays after its run has ended. */
+const LINGER_MS = 60_000;
+
+/** Agents come first, then tools that were dispatched, then the many that agents call. */
+export function rankOf(run: Run): number {
+  if (run.kind !== "tool") return 0;
+  return run.parent ? 2 : 1;
+}
+
+export function columnsFor(running: number): number {
+  if (running <= 1) return 1;
+  if (running <= 4) return 2;
+  if (running <= 9) return 3;
+  return running <= 25 ? 5 : 6;
+}
+
+/** Whether a run belongs on the wall at all. A person's terminal never does. */
+export function isCurrent(run: Run, now: number): boolean {
+  return run.kind !== "terminal" && (!run.ended_at || now - Date.parse(run.ended_at) < LINGER_MS);
+}
+
+/** The same test as the server's, so that the wall and the list beneath it agree. */
+export function matches(run: Run, { text, kind, mission }: Filter): boolean {
+  return (
+    (!kind || run.kind === kind) &&
+    run.mission.startsWith(mission) &&
+    (!text || `${run.name}\n${run.agent}\n${run.id}`.toLowerCase().includes(text.toLowerCase()))
+  );
+}
+
+const names = new Intl.Collator(undefined, { numeric: true });
+
+const orders: Record<Sort, (a: Run, b: Run) => number> = {
+  start: () => 0,
+  name: (a, b) => names.compare(a.name, b.name),
+  cost: (a, b) => (b.cost_usd ?? -1) - (a.cost_usd ?? -1),
+};
+
+/** The oldest comes first, so that a new tile moves no other. */
+export function sorted(runs: readonly Run[], sort: Sort): Run[] {
+  return runs
+    .map((run) => ({ run, rank: rankOf(run), at: Date.parse(run.dispatched_at) }))
+    .sort((a, b) => a.rank - b.rank || orders[sort](a.run, b.run) || a.at - b.at || (a.run.id < b.run.id ? -1 : 1))
+    .map(({ run }) => run);
+}
+
+/** Past a screenful, leaves out completed tools, the earliest to end first. A failed one stays its minute. */
+export function foldEarly(runs: readonly Run[], screenful: number): Run[] {
+  const folded = new Set(
+    runs
+      .filter((run) => run.kind === "tool" && run.status === "completed")
+      .sort((a, b) => Date.parse(a.ended_at ?? "") - Date.parse(b.ended_at ?? ""))
+      .slice(0, Math.max(0, runs.length - screenful)),
+  );
+  return runs.filter((run) => !folded.has(run));
+}
+
+/** Keeps the first `count` tiles of what was `shown` where they are, and lets the rest be as `wanted`. */
+export function pinned(
+  shown: readonly Run[],
+  count: number,
+  wanted: readonly Run[],
+  current: ReadonlyMap<string, Run>,
+): Run[] {
+  const kept = shown.slice(0, count).map((run) => current.get(run.id) ?? run);
+  const ids = new Set(kept.map((run) => run.id));
+  return [...kept, ...wanted.filter((run) => !ids.has(run.id))];
+}

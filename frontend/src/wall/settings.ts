@@ -1,0 +1,7 @@
+import { choiceSetting, type Setting } from "../ui/setting";
+import type { Sort } from "./arrange";
+
+export type Density = "comfortable" | "compact";
+
+export const density: Setting<Density> = choiceSetting("density", ["comfortable", "compact"]);
+export const sort: Setting<Sort> = choiceSetting("sort", ["start", "name", "cost"]);
