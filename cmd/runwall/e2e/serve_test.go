@@ -76,12 +76,12 @@ func TestBadRequestsAreRefusedByTheirCause(t *testing.T) {
 	t.Parallel()
 	owner := servertest.NewTenant(t)
 	for body, want := range map[string]string{
-		``:                                        "needs a JSON body",
-		`{"command":["true"]`:                     "not JSON",
-		`["true"]`:                                "must be a JSON object",
-		`{"command":"true"}`:                      `\"command\" has the wrong type`,
-		`{"command":["true"],"memroy":"1GiB"}`:    `unknown key \"memroy\"`,
-		`{"command":["true"],"memory":"much"}`:    `memory: \"much\" is not a size`,
+		``:                                     "needs a JSON body",
+		`{"command":["true"]`:                  "not JSON",
+		`["true"]`:                             "must be a JSON object",
+		`{"command":"true"}`:                   `\"command\" has the wrong type`,
+		`{"command":["true"],"memroy":"1GiB"}`: `unknown key \"memroy\"`,
+		`{"command":["true"],"memory":"much"}`: `memory: \"much\" is not a size`,
 		`{"command":["true"],"tenant":"default"}`: `unknown key \"tenant\"`,
 	} {
 		if got := owner.HTTP(t, http.MethodPost, "/api/v1/runs", body); got.Status != http.StatusBadRequest || !strings.Contains(got.Body, want) {

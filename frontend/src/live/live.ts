@@ -77,7 +77,8 @@ class Live {
     if (news.skew !== undefined) clock.skew = news.skew;
     if (news.slots) this.slots = new Set(news.slots);
     if (news.runs || news.gone) this.#takeRuns(news);
-    if (news.link && (news.link.state !== this.link.get().state || news.link.state === "lost")) this.link.set(news.link);
+    if (news.link && (news.link.state !== this.link.get().state || news.link.state === "lost"))
+      this.link.set(news.link);
     if (news.link?.state === "refused") recheckSignIn();
     this.follower?.hear(news);
   }
@@ -97,7 +98,16 @@ class Live {
   }
 }
 
-const changing = ["status", "turns", "tool_calls", "cost_usd", "cost_source", "model", "session", "agent_time_ms"] as const;
+const changing = [
+  "status",
+  "turns",
+  "tool_calls",
+  "cost_usd",
+  "cost_source",
+  "model",
+  "session",
+  "agent_time_ms",
+] as const;
 
 function looksTheSame(run: Run, other: Run | undefined): boolean {
   return run === other || changing.every((key) => run[key] === other?.[key]);
@@ -106,7 +116,10 @@ function looksTheSame(run: Run, other: Run | undefined): boolean {
 /** Reaches the browser's hub. Without shared workers each tab is its own, and a hidden one holds no connection. */
 function openPort(tenant: string): MessagePort {
   if (typeof SharedWorker !== "undefined") {
-    return new SharedWorker(new URL("./worker.ts", import.meta.url), /* @vite-ignore */ { type: "module", name: tenant }).port;
+    return new SharedWorker(
+      new URL("./worker.ts", import.meta.url),
+      /* @vite-ignore */ { type: "module", name: tenant },
+    ).port;
   }
   const { port1, port2 } = new MessageChannel();
   new Hub().attach(port1);

@@ -6,6 +6,9 @@ interface Core {
   registerCsiHandler(id: { final: string }, handler: (sequence: { params: Int32Array }) => boolean): unknown;
 }
 
+/** The same as the server's terminal, so that both draw one screen. */
+const MAX_REPEAT = 2000;
+
 /** Makes an emulator that is safe to feed anything. It is connected to nothing, so its answers to queries go nowhere. */
 export function createEmulator(cols: number, rows: number, scrollback: number): Terminal {
   const terminal = new Terminal({ cols, rows, scrollback, allowProposedApi: true, logLevel: "off" });
@@ -25,6 +28,6 @@ export function createEmulator(cols: number, rows: number, scrollback: number): 
   };
   limitCount("LMST", () => terminal.rows);
   limitCount("IZ", () => terminal.cols);
-  limitCount("b", () => terminal.cols * terminal.rows);
+  limitCount("b", () => MAX_REPEAT);
   return terminal;
 }

@@ -29,7 +29,12 @@ export function readRow(buffer: IBuffer, y: number): Row {
     const chars = cell.getChars();
     const text = chars === "" || cell.isInvisible() ? " " : chars.slice(0, MAX_CELL_TEXT);
     const look = width === 1 && cell.isAttributeDefault() ? plain : lookOf(cell);
-    if (width === 1 && last?.color === look.color && last.background === look.background && last.classes === look.classes) {
+    if (
+      width === 1 &&
+      last?.color === look.color &&
+      last.background === look.background &&
+      last.classes === look.classes
+    ) {
       last.text += text;
     } else {
       last = { ...look, text };

@@ -20,7 +20,7 @@ export function IconButton({ label, ...rest }: ButtonProps & { label: string; ic
   return <Button variant="quiet" aria-label={label} title={label} {...rest} />;
 }
 
-export function CopyButton({ text, children }: { text: string; children: ReactNode }): ReactNode {
+export function CopyButton({ text, children }: { text: string | (() => string); children: ReactNode }): ReactNode {
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     if (!copied) return;
@@ -28,7 +28,10 @@ export function CopyButton({ text, children }: { text: string; children: ReactNo
     return () => clearTimeout(timer);
   }, [copied]);
   return (
-    <Button icon={copied ? Check : Copy} onClick={async () => setCopied(await copy(text))}>
+    <Button
+      icon={copied ? Check : Copy}
+      onClick={async () => setCopied(await copy(typeof text === "string" ? text : text()))}
+    >
       {children}
       <span role="status" className="visually-hidden">
         {copied && "Copied"}

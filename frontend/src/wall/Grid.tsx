@@ -26,7 +26,8 @@ export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): R
 
   const onClick = ({ target }: MouseEvent): void => {
     const id = runIdAt(target);
-    const selecting = getSelection()?.isCollapsed === false && runIdAt(getSelection()?.anchorNode?.parentElement ?? null);
+    const selecting =
+      getSelection()?.isCollapsed === false && runIdAt(getSelection()?.anchorNode?.parentElement ?? null);
     if (id && selecting !== id && !(target instanceof HTMLAnchorElement)) onOpen(id);
   };
   return (

@@ -17,7 +17,14 @@ export const Tile = memo(function Tile({ run }: { run: Run }): ReactNode {
   const feed = useFeed(run, "tile", seen);
   const state = useFeedState(run, feed);
   return (
-    <article ref={ref} className="tile" data-run-id={run.id} data-state={state.pulse} aria-label={run.name} tabIndex={0}>
+    <article
+      ref={ref}
+      className="tile"
+      data-run-id={run.id}
+      data-state={state.pulse}
+      aria-label={run.name}
+      tabIndex={0}
+    >
       <div className="tile-bar">
         <Dot pulse={state.pulse} />
         <h2 className="truncate" title={run.name}>

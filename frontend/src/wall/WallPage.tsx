@@ -44,7 +44,9 @@ export function WallPage(): ReactNode {
         {!kiosk && <Controls filter={filter} missions={current.map((run) => run.mission)} />}
       </header>
       <div ref={scroller} className="wall-scroller">
-        {layout.tiles.length > 0 && <Grid layout={layout} onOpen={(run) => setParams({ run, t: null }, { push: true })} />}
+        {layout.tiles.length > 0 && (
+          <Grid layout={layout} onOpen={(run) => setParams({ run, t: null }, { push: true })} />
+        )}
         {layout.tiles.length === 0 && (state === "connecting" ? <Loading /> : <Bare filtered={current.length > 0} />)}
         {!kiosk && <RecentRuns filter={filter} tiled={tiled} />}
       </div>

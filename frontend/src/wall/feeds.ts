@@ -93,7 +93,7 @@ live.follower = feeds;
 /** A run's feed for as long as it is `seen`. */
 export function useFeed(run: Run, place: Place, seen = true): Feed | undefined {
   const [feed, setFeed] = useState<Feed>();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a feed follows its run's changes by itself
+  // A feed follows the changes of its run by itself.
   useEffect(() => {
     if (!seen) return;
     const shown = feeds.show(run, place);

@@ -26,7 +26,9 @@ import (
 )
 
 // Commands returns the commands that work on the server's machine.
-func Commands() []*cobra.Command { return []*cobra.Command{serveCommand(), doctorCommand(), cleanupCommand()} }
+func Commands() []*cobra.Command {
+	return []*cobra.Command{serveCommand(), doctorCommand(), cleanupCommand()}
+}
 
 func serveCommand() *cobra.Command {
 	s := new(server)
