@@ -7,6 +7,9 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 
+run:
+  build-tags: [agents]
+
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gochecknoinits, misspell, nolintlint, unconvert, usestdlibvars]

@@ -9,7 +9,7 @@ export default defineConfig({
   // The package's "module" field names a file that it does not ship.
   resolve: { alias: { "@xterm/headless": "@xterm/headless/lib-headless/xterm-headless.mjs" } },
   // The server's content security policy allows no data: addresses.
-  build: { assetsInlineLimit: 0 },
+  build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 700 },
   server: { proxy: { "/api": { target: server }, "/signin": { target: server } } },
   test: { include: ["src/**/*.test.ts"] },
 });
