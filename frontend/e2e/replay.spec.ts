@@ -1,44 +1,6 @@
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { promisify } from "node:util";
-import AxeBuilder from "@axe-core/playwright";
-import { test as base, expect, type Locator, type Page } from "@playwright/test";
-
-const program = resolve("../bin/runwall");
-let data: string;
-
-async function runwall(...args: string[]): Promise<string> {
-  return (await promisify(execFile)(program, args, { env: { RUNWALL_DATA: data } })).stdout.trim();
-}
-
-const test = base.extend<object, { origin: string }>({
-  origin: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-    async ({}, use) => {
-      data = await mkdtemp(join(tmpdir(), "runwall-"));
-      const server = spawn(program, ["serve", "--data", data, "--listen", "127.0.0.1:0"], { stdio: "ignore" });
-      await expect(() => runwall("ls")).toPass();
-      await use(new URL(await runwall("open", "--print")).origin);
-      server.kill();
-      await once(server, "exit");
-      await runwall("cleanup", "--data", data);
-      await rm(data, { recursive: true });
-    },
-    { scope: "worker" },
-  ],
-  baseURL: async ({ origin }, use) => use(origin),
-});
-
-test.beforeEach(async ({ page }) => {
-  await page.goto(await runwall("open", "--print"));
-});
-
-async function expectAccessible(page: Page): Promise<void> {
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-}
+import { writeFile } from "node:fs/promises";
+import type { Locator, Page } from "@playwright/test";
+import { button, expect, expectAccessible, test } from "./support";
 
 test.use({ permissions: ["clipboard-read", "clipboard-write"] });
 
@@ -79,7 +41,6 @@ function failingAgent(): string {
 }
 
 const screenOf = (page: Page): Locator => page.getByRole("log");
-const button = (page: Page | Locator, name: string): Locator => page.getByRole("button", { name, exact: true });
 const clipboard = (page: Page): Promise<string> => page.evaluate(() => navigator.clipboard.readText());
 
 async function expectAt(page: Page, seconds: number, text: string | RegExp): Promise<void> {
@@ -88,8 +49,8 @@ async function expectAt(page: Page, seconds: number, text: string | RegExp): Pro
   await expect(screenOf(page)).toHaveText(text);
 }
 
-test("a link opens its moment, and the keys move from there", async ({ page }) => {
-  const id = await runwall("import", await writeScreenplay());
+test("a link opens its moment, and the keys move from there", async ({ page, tenant }) => {
+  const id = tenant.runwall(["import", await writeScreenplay()]);
   await page.goto(`/dashboard/runs/${id.slice(0, 8)}?t=1.5`);
   await expectAt(page, 1.5, "draft <b>one</b>");
   await expectAccessible(page);
@@ -132,18 +93,8 @@ test("a link opens its moment, and the keys move from there", async ({ page }) =
   await expect(page.locator(":fullscreen").getByRole("slider")).toBeVisible();
 });
 
-test("a failed agent opens on why, and leads to its tool's run", async ({ page }) => {
-  const id = await runwall(
-    "run",
-    "--detach",
-    "--code-execution",
-    "--memory",
-    "256MiB",
-    "--",
-    "sh",
-    "-c",
-    failingAgent(),
-  );
+test("a failed agent opens on why, and leads to its tool's run", async ({ page, tenant }) => {
+  const id = tenant.sandbox(failingAgent(), "--code-execution", "--memory", "256MiB");
   await page.goto(`/dashboard/runs/${id}`);
   const why = page.getByRole("region", { name: "Why it failed" });
   for (const text of [
@@ -177,8 +128,8 @@ test("a failed agent opens on why, and leads to its tool's run", async ({ page }
   await expect(screenOf(page)).toContainText("migrating");
 });
 
-test("a running run can be rewound, stopped, kept, downloaded, deleted and run again", async ({ page }) => {
-  const id = await runwall("run", "--detach", "--", "sh", "-c", "i=0; while sleep 0.2; do echo tick $((i+=1)).; done");
+test("a running run can be rewound, stopped, kept, downloaded, deleted and run again", async ({ page, tenant }) => {
+  const id = tenant.sandbox("i=0; while sleep 0.2; do echo tick $((i+=1)).; done");
   await page.goto(`/dashboard/runs/${id}`);
   await expect(screenOf(page)).toContainText("tick 5.");
   await page.keyboard.press(" ");
@@ -201,8 +152,7 @@ test("a running run can be rewound, stopped, kept, downloaded, deleted and run a
   await button(page, "Run again").click();
   await expect(page).toHaveURL(/sandboxes\?run=/);
   const again = new URL(page.url()).searchParams.get("run") ?? "";
-  expect(JSON.parse(await runwall("show", again, "--json")).spec.command[2]).toContain("echo tick");
-  await runwall("stop", again);
+  expect(JSON.parse(tenant.runwall(["show", again, "--json"])).spec.command[2]).toContain("echo tick");
 
   await page.goto(`/dashboard/runs/${id}`);
   await button(page, "Delete").click();
@@ -213,17 +163,16 @@ test("a running run can be rewound, stopped, kept, downloaded, deleted and run a
   await expectAccessible(page);
 });
 
-test("a viewer is offered nothing that changes a run", async ({ page }) => {
-  const id = await runwall("run", "--detach", "--", "sleep", "60");
-  await page.goto(await runwall("user", "add", `vera-${id.slice(0, 8)}`, "--role", "viewer"));
+test("a viewer is offered nothing that changes a run", async ({ page, tenant }) => {
+  const id = tenant.sandbox("sleep 600");
+  await page.request.get(tenant.signInLink("viewer"));
   await page.goto(`/dashboard/runs/${id}`);
   await expect(button(page, "Download")).toBeVisible();
   await expect(page.getByRole("button", { name: /Stop run|Run again|Keep|Delete/ })).toHaveCount(0);
-  await runwall("stop", id);
 });
 
-test("a link to an expired run says so", async ({ page }) => {
-  const id = await runwall("import", await writeScreenplay());
+test("a link to an expired run says so", async ({ page, tenant }) => {
+  const id = tenant.runwall(["import", await writeScreenplay()]);
   await expect(async () => {
     // Each change of the retention starts a sweep, which finds the run once it is archived.
     await page.request.put("/api/v1/retention", { data: { days: 1e-6 * (1 + Math.random()) } });
