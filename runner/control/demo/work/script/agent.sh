@@ -25,20 +25,19 @@ dollars() {
 
 source "script/$format.sh"
 
-# step WORDS COMMAND says something, and calls a tool.
+# step WORDS COMMAND says something, calls a tool, and thinks for a while.
 step() {
-	sleep "$((2 + RANDOM % 5)).$((RANDOM % 10))"
 	spend
 	announce "$(quote "$1")" "$(quote "$2")"
 	local result code
 	result=$(runwall-guest tool --name "${2%% *}" -- bash -c "$2" 2>&1)
 	code=$?
 	report "$(quote "$2")" "$(quote "$result")" "$code"
+	sleep $((4 + RANDOM % 26))
 }
 
 # conclude success|error WORDS
 conclude() {
-	sleep 3
 	spend
 	finish "$1" "$(quote "$2")"
 }

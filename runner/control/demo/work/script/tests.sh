@@ -2,7 +2,7 @@
 # A scripted test suite, which fails one time in three.
 for subject in cart coupon invoice refund session stock; do
 	printf '\e[1m%s\e[0m\n' "$subject"
-	for behaviour in "starts empty" "survives a restart" "refuses a negative amount" "keeps its order" "handles 日本語 and 🛒"; do
+	for behaviour in "starts empty" "survives a restart" "refuses a negative amount" "keeps its order" "handles “naïve” names"; do
 		sleep "$((RANDOM % 3)).$((RANDOM % 10))"
 		printf '  \e[32m✓\e[0m %s \e[2m(%d ms)\e[0m\n' "$behaviour" $((RANDOM % 90))
 	done
