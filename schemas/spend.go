@@ -73,4 +73,6 @@ type Spend struct {
 	Groups []SpendGroup `json:"groups"`
 	// Rows are in the order of time. A step without runs has none.
 	Rows []SpendRow `json:"rows"`
+	// Behind says that history is catching up, so that recent runs may be missing.
+	Behind bool `json:"behind,omitzero"`
 }

@@ -27,7 +27,7 @@ func main() {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
 	cobra.EnableCommandSorting = false
-	cli.AddSection(root, "On the server:", server.Commands())
+	cli.AddSection(root, "On the server:", server.Commands(), []*cobra.Command{cli.BackupCommand()})
 	cli.AddCommands(root)
 
 	err := root.Execute()

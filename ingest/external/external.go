@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"golang.org/x/time/rate"
+
 	"github.com/runwall/runwall/ingest/pipeline"
 	"github.com/runwall/runwall/ingest/prices"
 	"github.com/runwall/runwall/schemas"
@@ -30,6 +32,9 @@ type Config struct {
 	// Scratch is a folder for recordings while they are checked.
 	Scratch string
 	Logger  *slog.Logger
+	// OutputCap and MaxRate take their defaults if they are 0.
+	OutputCap schemas.ByteSize
+	MaxRate   int
 }
 
 // Runs takes reports and recordings. It keeps nothing of a run between requests: any server can take the next.
@@ -38,10 +43,13 @@ type Runs struct {
 	seed maphash.Seed
 	// turns make one run's requests wait for each other, and not clash in the log. They guard no data.
 	turns [256]sync.Mutex
+	rates rates
 }
 
 // New returns Runs, which holds nothing that must be closed.
-func New(cfg Config) *Runs { return &Runs{cfg: cfg, seed: maphash.MakeSeed()} }
+func New(cfg Config) *Runs {
+	return &Runs{cfg: cfg, seed: maphash.MakeSeed(), rates: rates{byTenant: map[schemas.TenantID]*rate.Limiter{}}}
+}
 
 // Report appends lines of schemas.ReportLine to an external run, and returns when the log has them.
 // If a line is bad, none is written. A request with the key of a recent one adds nothing.
@@ -62,6 +70,9 @@ func (r *Runs) Report(ctx context.Context, caller schemas.Caller, id schemas.Run
 	}
 	lines, err := parseLines(body)
 	if err != nil {
+		return none, err
+	}
+	if err := r.admit(caller.Tenant, len(lines)); err != nil {
 		return none, err
 	}
 	options, err := r.options(ctx, caller.Tenant)
@@ -104,5 +115,5 @@ func afterTheLog(run schemas.Run, report *pipeline.Report) (schemas.Receipt, err
 
 func (r *Runs) options(ctx context.Context, tenant schemas.TenantID) (pipeline.Options, error) {
 	secrets, err := r.cfg.Secrets(ctx, tenant)
-	return pipeline.Options{Prices: r.cfg.Prices, Secrets: secrets}, err
+	return pipeline.Options{Prices: r.cfg.Prices, Secrets: secrets, OutputCap: r.cfg.OutputCap}, err
 }

@@ -21,10 +21,11 @@ type checkpoint struct {
 	// Line says what the rest of standard output's present line is.
 	Line lineMode `json:"line,omitzero"`
 	// Stored counts the events of the line at Stdout.Offset that the log has. They are made again, and dropped.
-	Stored  int          `json:"stored,omitzero"`
-	Agent   agents.State `json:"agent"`
-	Deltas  deltas       `json:"deltas,omitzero"`
-	Reports reports      `json:"reports,omitzero"`
+	Stored   int          `json:"stored,omitzero"`
+	Agent    agents.State `json:"agent"`
+	Deltas   deltas       `json:"deltas,omitzero"`
+	Reports  reports      `json:"reports,omitzero"`
+	Overflow overflow     `json:"overflow,omitzero"`
 }
 
 // position is how far a stream has become events.

@@ -28,6 +28,8 @@ type Options struct {
 	Prices *prices.Table
 	// Secrets maps names to the values that are masked. A run must have the same ones each time it is opened.
 	Secrets map[string]string
+	// OutputCap is DefaultOutputCap if it is 0.
+	OutputCap schemas.ByteSize
 }
 
 // Pipeline writes one run. It is safe for concurrent use. There is no timer: a batch is what arrived
@@ -217,7 +219,7 @@ func (p *Pipeline) advance(change func()) {
 
 // store appends a batch in as many messages as it takes. tip is the checkpoint that follows it.
 func (p *Pipeline) store(b batch, tip *checkpoint) error {
-	for len(b.events) > 0 || tip.acked() != p.Acked() {
+	for len(b.events) > 0 || tip.worthStoring(p.Acked()) {
 		reached, before := tip, p.writer.State()
 		n, err := p.writer.Append(p.life, b.events, func(n int) []byte {
 			if n < len(b.events) {

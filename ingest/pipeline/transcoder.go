@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -19,6 +20,7 @@ type transcoder struct {
 	redactor       *redact.Redactor
 	decoder        agents.Decoder
 	stdout, stderr source
+	outputCap      schemas.ByteSize
 	// at is when the bytes in hand were written.
 	at time.Time
 	// scratch and unit are memory to use again.
@@ -77,7 +79,7 @@ func (m mark) resolve() *checkpoint {
 }
 
 func newTranscoder(from checkpoint, options Options) *transcoder {
-	t := &transcoder{checkpoint: from, redactor: redact.New(options.Secrets)}
+	t := &transcoder{checkpoint: from, redactor: redact.New(options.Secrets), outputCap: cmp.Or(options.OutputCap, DefaultOutputCap)}
 	t.decoder = agents.Decoder{State: from.Agent, Prices: options.Prices}
 	t.stdout = source{position: &t.Stdout, stream: schemas.StreamStdout, bytes: bytes.Clone(from.Stdout.Held)}
 	t.stderr = source{position: &t.Stderr, stream: schemas.StreamStderr, bytes: bytes.Clone(from.Stderr.Held)}
@@ -157,7 +159,7 @@ func (t *transcoder) piece(s *source, kind schemas.EventType, size int, final bo
 		if len(masked) > 0 {
 			e := schemas.Event{Type: kind, Stream: s.stream, Continued: s.More, More: limit < size && taken < size}
 			s.More = e.More
-			t.add(carrying(e, string(masked)))
+			t.addCapped(carrying(e, string(masked)))
 		}
 		return true
 	}
@@ -200,7 +202,7 @@ func (t *transcoder) snapshot() *checkpoint {
 // lastSnapshot is snapshot between two units. It takes the one that follows the last event, if no input was taken since.
 func (t *transcoder) lastSnapshot() *checkpoint {
 	if n := len(t.batch.marks); n > 0 && !t.unmarked {
-		if last := t.batch.marks[n-1]; last.acked() == t.acked() && last.Line == t.Line {
+		if last := t.batch.marks[n-1]; last.acked() == t.acked() && last.Line == t.Line && !t.Overflow.Reached {
 			return last.checkpoint
 		}
 	}
@@ -225,7 +227,7 @@ func (t *transcoder) emit(at time.Time, e schemas.Event) {
 	t.at = at
 	e.Text = t.redactor.String(e.Text)
 	for _, piece := range AppendPieces(nil, e) {
-		t.add(piece)
+		t.addCapped(piece)
 	}
 }
 
@@ -234,6 +236,7 @@ func (t *transcoder) end(at time.Time, ending schemas.Ending) {
 	t.at = at
 	t.drain(&t.stderr, 0)
 	t.drain(&t.stdout, 0)
+	t.releaseTail()
 	before := t.snapshot()
 	last, ending := t.decoder.Finish(ending)
 	t.Stored = min(t.Stored, len(last)) // it may count a line that never came again
@@ -244,5 +247,5 @@ func (t *transcoder) end(at time.Time, ending schemas.Ending) {
 }
 
 func (t *transcoder) warn(format string, args ...any) {
-	t.add(schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: fmt.Sprintf(format, args...)})
+	t.addCapped(schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: fmt.Sprintf(format, args...)})
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"sync"
 	"syscall"
 	"time"
 
@@ -46,6 +47,7 @@ type Bus struct {
 
 	dir      string
 	embedded *server.Server
+	broken   chan struct{}
 }
 
 // Start connects to the bus, after starting the embedded server if there is no URL.
@@ -58,7 +60,9 @@ func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 	}()
 	options := []nats.Option{nats.Name("runwall"), nats.MaxReconnects(-1), nats.ErrorHandler(b.report)}
 	if config.URL == "" {
-		if b.embedded, err = embed(ctx, config.Dir, config.SyncAlways, b.Logger); err != nil {
+		b.broken = make(chan struct{})
+		log := &serverLog{logger: b.Logger, broken: sync.OnceFunc(func() { close(b.broken) })}
+		if b.embedded, err = embed(ctx, config.Dir, config.SyncAlways, log); err != nil {
 			return nil, fmt.Errorf("start JetStream in %s: %w", config.Dir, err)
 		}
 		if !config.SyncAlways {
@@ -89,6 +93,9 @@ func (b *Bus) report(_ *nats.Conn, _ *nats.Subscription, err error) {
 
 // Embedded reports whether the server lives and dies with this process.
 func (b *Bus) Embedded() bool { return b.embedded != nil }
+
+// Broken is closed when the embedded server has failed a write. It takes no more until it is restarted.
+func (b *Bus) Broken() <-chan struct{} { return b.broken }
 
 // FreeDisk returns the bytes left on the embedded server's disk. An outside server's counts as boundless.
 func (b *Bus) FreeDisk() (int64, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +19,7 @@ const patience = 30 * time.Second
 // The archive waits for each sync, and output must be searchable within two seconds.
 const syncInterval = 400 * time.Millisecond
 
-func embed(ctx context.Context, dir string, syncAlways bool, logger *slog.Logger) (*server.Server, error) {
+func embed(ctx context.Context, dir string, syncAlways bool, log *serverLog) (*server.Server, error) {
 	if dir == "" {
 		return nil, errors.New("it needs a directory")
 	}
@@ -32,7 +33,6 @@ func embed(ctx context.Context, dir string, syncAlways bool, logger *slog.Logger
 	if err != nil {
 		return nil, err
 	}
-	log := &serverLog{logger: logger}
 	s.SetLogger(log, false, false)
 	s.Start()
 	for err == nil {
@@ -52,6 +52,8 @@ func embed(ctx context.Context, dir string, syncAlways bool, logger *slog.Logger
 type serverLog struct {
 	logger *slog.Logger
 	fatal  atomic.Pointer[error]
+	// broken is called when a stream has failed a write, which the server tells in no other way.
+	broken func()
 }
 
 func (l *serverLog) Noticef(string, ...any) {}
@@ -63,7 +65,11 @@ func (l *serverLog) Warnf(format string, args ...any) {
 }
 
 func (l *serverLog) Errorf(format string, args ...any) {
-	l.logger.Error("JetStream: " + fmt.Sprintf(format, args...))
+	text := fmt.Sprintf(format, args...)
+	l.logger.Error("JetStream: " + text)
+	if strings.Contains(strings.ToLower(text), "critical write error") {
+		l.broken()
+	}
 }
 
 func (l *serverLog) Fatalf(format string, args ...any) {

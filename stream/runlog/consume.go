@@ -16,6 +16,7 @@ const (
 	fetchBytes = 2 << 20
 	// longestBackoff bounds the wait before a group is offered again.
 	longestBackoff = 5 * time.Second
+	usualBacklog   = 5 * time.Second
 )
 
 // Consume hands every batch that has events to take, in the log's order, in groups: one for each
@@ -43,7 +44,11 @@ func (l *Log) Consume(ctx context.Context, name string, take func([]Batch) error
 		}
 		if err == nil && g.end > position {
 			position = g.end
-			err = l.insist(ctx, name, func() error { return l.consumers.Put(ctx, key, position) })
+			err = l.insist(ctx, name, func() error {
+				l.pin.RLock()
+				defer l.pin.RUnlock()
+				return l.consumers.Put(ctx, key, position)
+			})
 		}
 		if err == nil && g.size < groupBytes {
 			err = bus.Pause(ctx, l.config.Gather-time.Since(began))
@@ -112,6 +117,12 @@ func (l *Log) consumed(ctx context.Context) (uint64, error) {
 		return 0, err
 	}
 	return slices.Min(positions), nil
+}
+
+// Behind reports whether a consumer lacks more than it does in the usual course.
+func (l *Log) Behind(ctx context.Context) bool {
+	backlog, _ := l.Backlog(ctx) // An answer is not held up for want of this remark.
+	return backlog > usualBacklog
 }
 
 // Backlog returns for how long the oldest message has waited that a consumer still lacks: 0 if none does.

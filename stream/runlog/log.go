@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -52,6 +53,8 @@ type Log struct {
 	// bookmarks spares a reader who goes straight on the search for its place.
 	bookmarks *lru.Cache[bookmark, uint64]
 	room      room
+	// pin is shared by whoever trims the log or moves a consumer on, and held alone by Pin.
+	pin sync.RWMutex
 }
 
 // Open opens the log, and repairs what a crash may have left out of step with it.

@@ -27,6 +27,12 @@ type room struct {
 // Room returns a Problem that says why, if the log cannot take a new run now.
 func (l *Log) Room(ctx context.Context) error { return l.room.try(ctx, 0) }
 
+// DiskHasRoom reports whether the disk has more than its reserve free.
+func (l *Log) DiskHasRoom() bool {
+	free, err := l.bus.FreeDisk()
+	return err == nil && free > int64(l.config.DiskReserve)
+}
+
 // take waits until size bytes may be written.
 func (r *room) take(ctx context.Context, size int) error {
 	for {

@@ -50,6 +50,12 @@ func (l *Log) KeepTrimming(ctx context.Context) error {
 	}
 }
 
+// Pin stops this process from trimming the log and from moving its consumers on, until release is called.
+func (l *Log) Pin() (release func()) {
+	l.pin.Lock()
+	return l.pin.Unlock
+}
+
 func (l *Log) crowded(ctx context.Context) bool {
 	left, _, err := l.measureRoom(ctx)
 	return err == nil && left < int64(l.config.MaxBytes)/8*7
@@ -57,6 +63,8 @@ func (l *Log) crowded(ctx context.Context) bool {
 
 // trim drops the messages up to one position, and the summaries of the runs that ended up to another.
 func (l *Log) trim(ctx context.Context, upTo, endedUpTo uint64) error {
+	l.pin.RLock()
+	defer l.pin.RUnlock()
 	stored, err := l.summaries.table.List(ctx, "")
 	if err != nil {
 		return err

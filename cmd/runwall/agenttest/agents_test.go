@@ -108,6 +108,9 @@ func TestAgents(t *testing.T) {
 			t.Run("with its own shell", func(t *testing.T) { a.usesItsOwnShell(t, server) })
 			t.Run("with tools in sandboxes", func(t *testing.T) { a.callsToolsAsRuns(t, server) })
 			t.Run("without code execution", func(t *testing.T) { a.isOfferedNoShell(t, server) })
+			if a.name == "claude" {
+				t.Run("through kills of the server", func(t *testing.T) { a.outlivesKills(t, server) })
+			}
 			if a.name == "codex" {
 				t.Run("with its own patch tool", func(t *testing.T) { a.cannotPatch(t, server) })
 			}

@@ -128,6 +128,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a backup of the whole installation, and download it. It is for the operator; a failure midway breaks the connection. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/zstd": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/copies": {
         parameters: {
             query?: never;
@@ -2775,6 +2812,8 @@ export interface components {
             groups: components["schemas"]["SpendGroup"][];
             /** @description Rows are in the order of time. A step without runs has none. */
             rows: components["schemas"]["SpendRow"][];
+            /** @description Behind says that history is catching up, so that recent runs may be missing. */
+            behind?: boolean;
         };
         /** @description SpendGroup is the runs of one agent, model or mission. Key is empty for runs that have none. */
         SpendGroup: {

@@ -29,6 +29,8 @@ type Config struct {
 	Definitions *definitions.Store
 	Copies      *copies.Store
 	Disk        *Disk
+	// MaxOpen is DefaultMaxOpen if it is 0.
+	MaxOpen int
 }
 
 // Dispatcher starts and stops runs.
@@ -37,11 +39,12 @@ type Dispatcher struct {
 	privates *state.Table[sealedPrivate]
 	orders   *state.Table[order]
 	calls    *state.Table[toolCall]
+	places   places
 }
 
 // Open opens a Dispatcher. One process of an installation must also run its Tend.
 func Open(ctx context.Context, cfg Config) (_ *Dispatcher, err error) {
-	d := &Dispatcher{cfg: cfg}
+	d := &Dispatcher{cfg: cfg, places: places{left: map[schemas.TenantID]int{}}}
 	if d.privates, err = state.Open[sealedPrivate](ctx, cfg.Bus, "launches"); err != nil {
 		return nil, err
 	}
@@ -67,6 +70,9 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller schemas.Caller, spec s
 		return none, err
 	}
 	if err := unmask(plan); err != nil {
+		return none, err
+	}
+	if err := d.cfg.Log.Room(ctx); err != nil { // before anything is written
 		return none, err
 	}
 	id, err := d.cfg.IDs.Next(ctx)
@@ -109,6 +115,11 @@ func (p *plan) queued() bool { return !p.spec.External && p.origin.Parent == "" 
 func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none schemas.Run, _ error) {
 	if p.queued() {
 		if err := d.cfg.Queue.CheckRoom(p.tenant); err != nil {
+			return none, err
+		}
+	}
+	if p.origin.Parent == "" {
+		if err := d.takePlace(ctx, p.tenant); err != nil {
 			return none, err
 		}
 	}

@@ -46,6 +46,7 @@ type Config struct {
 	Log        *runlog.Log
 	Record     *record.Record
 	Prices     *prices.Table
+	OutputCap  schemas.ByteSize
 	Dispatcher *dispatch.Dispatcher
 	Queue      *queue.Queue
 	Workdirs   *workdir.Store

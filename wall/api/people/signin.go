@@ -25,6 +25,7 @@ const spentLinkPage = `<!doctype html><html lang="en"><meta charset="utf-8"><met
 <code>runwall user link NAME</code>.<p><a href="` + route.WallPath + `">Already signed in? Go to the wall.</a></main></html>`
 
 func signInRoutes(d *identity.Directory) []route.Route {
+	tries := newAttempts()
 	return []route.Route{{
 		Method: http.MethodPost, Path: "/api/v1/sign-in-links", Status: http.StatusCreated,
 		Summary: "Make a link that signs one browser in as the caller.", Response: schemas.SignInLink{},
@@ -35,7 +36,7 @@ func signInRoutes(d *identity.Directory) []route.Route {
 		Method: http.MethodGet, Path: identity.SignInPath, Status: http.StatusSeeOther, Public: true,
 		Summary: "Use up a sign-in link: set the cookie, and go to the dashboard.",
 		Query:   []route.Param{{Name: "code", About: "The link's code."}, {Name: "next", About: "The page of the dashboard to open."}},
-		Handle:  func(c *fiber.Ctx, _ schemas.Caller) error { return signIn(c, d) },
+		Handle:  func(c *fiber.Ctx, _ schemas.Caller) error { return signIn(c, d, tries) },
 	}, {
 		Method: http.MethodPost, Path: "/api/v1/sign-out", Status: http.StatusNoContent,
 		Summary: "End the browser's session.",
@@ -46,8 +47,14 @@ func signInRoutes(d *identity.Directory) []route.Route {
 	}}
 }
 
-func signIn(c *fiber.Ctx, d *identity.Directory) error {
+func signIn(c *fiber.Ctx, d *identity.Directory, tries *attempts) error {
+	if err := tries.check(c.IP()); err != nil {
+		return err
+	}
 	session, err := d.SignIn(c.UserContext(), c.Query("code"))
+	if errors.Is(err, identity.ErrUnknownCredential) {
+		tries.failed(c.IP())
+	}
 	if errors.Is(err, identity.ErrUnknownCredential) && strings.Contains(c.Get(fiber.HeaderAccept), fiber.MIMETextHTML) {
 		return c.Status(http.StatusUnauthorized).Type("html", "utf-8").SendString(spentLinkPage)
 	} else if err != nil {

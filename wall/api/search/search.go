@@ -2,6 +2,7 @@
 package search
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gofiber/fiber/v2"
@@ -11,8 +12,8 @@ import (
 	"github.com/runwall/runwall/wall/route"
 )
 
-// Routes returns the route.
-func Routes(index *search.Index) []route.Route {
+// Routes returns the route. behind says whether history lags the log.
+func Routes(index *search.Index, behind func(context.Context) bool) []route.Route {
 	return []route.Route{{
 		Method: http.MethodGet, Path: "/api/v1/search",
 		Summary: "Find text in what runs displayed, the most recent first. Here since and until bound the moment at which it appeared.",
@@ -30,7 +31,10 @@ func Routes(index *search.Index) []route.Route {
 			if query.Limit, err = route.Limit(c, 100, 1000); err != nil {
 				return page, err
 			}
-			return index.Search(c.UserContext(), caller, query)
+			lagging := behind(c.UserContext())
+			page, err = index.Search(c.UserContext(), caller, query)
+			page.Behind = page.Behind || lagging
+			return page, err
 		}),
 	}}
 }

@@ -2,6 +2,7 @@
 package spend
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gofiber/fiber/v2"
@@ -11,8 +12,8 @@ import (
 	"github.com/runwall/runwall/wall/route"
 )
 
-// Routes returns the routes.
-func Routes(ledger *spend.Ledger) []route.Route {
+// Routes returns the routes. behind says whether history lags the log.
+func Routes(ledger *spend.Ledger, behind func(context.Context) bool) []route.Route {
 	params := append([]route.Param{
 		{Name: "by", About: "agent (the default), model or mission."},
 		{Name: "step", About: "hour, day (the default) or month."},
@@ -23,7 +24,10 @@ func Routes(ledger *spend.Ledger) []route.Route {
 		if err != nil {
 			return schemas.Spend{}, err
 		}
-		return ledger.Spend(c.UserContext(), caller, schemas.SpendQuery{Filter: filter, By: c.Query("by"), Step: c.Query("step"), Zone: c.Query("zone")})
+		lagging := behind(c.UserContext())
+		answer, err := ledger.Spend(c.UserContext(), caller, schemas.SpendQuery{Filter: filter, By: c.Query("by"), Step: c.Query("step"), Zone: c.Query("zone")})
+		answer.Behind = lagging
+		return answer, err
 	}
 	return []route.Route{{
 		Method: http.MethodGet, Path: "/api/v1/spend", Summary: "Add up cost, tokens, runs and failures over time.",

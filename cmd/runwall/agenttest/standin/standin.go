@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -44,6 +45,7 @@ type Server struct {
 
 	mu        sync.Mutex
 	exchanges []Exchange // guarded by mu
+	stall     atomic.Pointer[chan struct{}]
 }
 
 // Exchange is one request to the model.
@@ -88,6 +90,13 @@ func (s *Server) Exchanges() []Exchange {
 	return slices.Clone(s.exchanges)
 }
 
+// StallNext leaves the next request that offers tools unanswered, and closes the channel when it has come.
+func (s *Server) StallNext() <-chan struct{} {
+	asked := make(chan struct{})
+	s.stall.Store(&asked)
+	return asked
+}
+
 func (s *Server) handle(read func(gjson.Result) conversation, write func(events, gjson.Result, reply)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		keys := []string{r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")}
@@ -105,6 +114,11 @@ func (s *Server) handle(read func(gjson.Result) conversation, write func(events,
 		s.exchanges = append(s.exchanges, Exchange{Tools: heard.tools, Body: string(body)})
 		s.mu.Unlock()
 
+		if asked := s.stall.Load(); asked != nil && len(heard.tools) > 0 && s.stall.CompareAndSwap(asked, nil) {
+			close(*asked)
+			<-r.Context().Done()
+			return
+		}
 		answer := reply{text: "I have no tools."}
 		if heard.result.Exists() {
 			answer.text = Answered + heard.result.String()

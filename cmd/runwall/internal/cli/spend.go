@@ -43,6 +43,9 @@ func spendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if spend.Behind {
+			remark(cmd, "history is catching up, so recent runs may be missing")
+		}
 		if *asJSON {
 			return printJSON(cmd, spend)
 		}

@@ -14,6 +14,9 @@ import (
 // Format is the version of the directory's layout, and of all that is stored in it.
 const Format = 1
 
+// Restoring names a folder that is in the directory until a restore has finished.
+const Restoring = "restoring"
+
 const (
 	formatFile = "format"
 	lockFile   = "lock"
@@ -46,6 +49,9 @@ func Open(path string) (_ *Dir, err error) {
 		return nil, fmt.Errorf("another `runwall serve` is using %s: stop it, or name another directory with --data", path)
 	} else if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	if _, err := os.Stat(d.Path(Restoring)); err == nil {
+		return nil, fmt.Errorf("a restore into %s did not finish: remove the directory, and restore again", path)
 	}
 	return d, d.checkFormat()
 }

@@ -25,6 +25,8 @@ type archivePart struct {
 
 	archive *archive.Archive
 	index   *search.Index
+	// own is the database, if it lies in the data directory.
+	own *clickhouse.DB
 }
 
 func (p *archivePart) flags(flags *pflag.FlagSet) {
@@ -42,6 +44,9 @@ func (p *archivePart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	s.onClose(db.Close)
+	if p.dsn == "" {
+		p.own = db
+	}
 	if err := db.Prepare(ctx); errors.Is(err, clickhouse.ErrAway) {
 		s.log.Warn("starting without history, which will catch up", "error", err)
 	} else if err != nil {
@@ -67,8 +72,8 @@ func (p *archivePart) open(ctx context.Context, s *server) error {
 
 // locate says how to reach ClickHouse, and starts it if no server was named.
 func (p *archivePart) locate(ctx context.Context, s *server) (*driver.Options, error) {
-	if dsn := cmp.Or(p.dsn, os.Getenv("RUNWALL_CLICKHOUSE")); dsn != "" {
-		return clickhouse.ParseDSN(dsn)
+	if p.dsn = cmp.Or(p.dsn, os.Getenv("RUNWALL_CLICKHOUSE")); p.dsn != "" {
+		return clickhouse.ParseDSN(p.dsn)
 	}
 	child, err := clickhouse.Start(ctx, s.dir.Path("clickhouse"), s.libexec, s.log)
 	if err != nil {

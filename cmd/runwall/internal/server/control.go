@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -23,6 +24,7 @@ import (
 // controlPart decides what may run, and when.
 type controlPart struct {
 	allowMount []string
+	maxOpen    int
 
 	key         *secrets.Key
 	secrets     *secrets.Store
@@ -35,9 +37,13 @@ type controlPart struct {
 
 func (p *controlPart) flags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&p.allowMount, "allow-mount", nil, "let runs of every tenant mount what lies under `DIR`, read-only; may be repeated")
+	flags.IntVar(&p.maxOpen, "max-open-runs", dispatch.DefaultMaxOpen, "the most queued and running runs of one tenant, not counting tools")
 }
 
 func (p *controlPart) open(ctx context.Context, s *server) error {
+	if p.maxOpen < 1 {
+		return errors.New("--max-open-runs must be 1 or more")
+	}
 	disk, err := dispatch.NewDisk(p.allowMount, s.dir.Path())
 	if err != nil {
 		return err
@@ -65,7 +71,7 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 
 	p.dispatcher, err = dispatch.Open(ctx, dispatch.Config{
 		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Queue: p.queue,
-		Key: p.key, Secrets: p.secrets, Definitions: p.definitions, Copies: p.copies, Disk: disk,
+		Key: p.key, Secrets: p.secrets, Definitions: p.definitions, Copies: p.copies, Disk: disk, MaxOpen: p.maxOpen,
 	})
 	if err != nil {
 		return err

@@ -31,5 +31,5 @@ func (p *historyPart) open(ctx context.Context, s *server) (err error) {
 }
 
 func (p *historyPart) routes(s *server) []route.Route {
-	return slices.Concat(searchapi.Routes(s.archive.index), spendapi.Routes(p.ledger), retentionapi.Routes(p.keeper))
+	return slices.Concat(searchapi.Routes(s.archive.index, s.bus.log.Behind), spendapi.Routes(p.ledger, s.bus.log.Behind), retentionapi.Routes(p.keeper))
 }

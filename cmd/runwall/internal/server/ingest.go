@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/runwall/runwall/ingest/external"
+	"github.com/runwall/runwall/ingest/pipeline"
 	"github.com/runwall/runwall/ingest/prices"
+	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/wall/api/recordings"
 	"github.com/runwall/runwall/wall/api/report"
 	"github.com/runwall/runwall/wall/route"
@@ -20,6 +22,8 @@ import (
 type ingestPart struct {
 	pricesFile string
 	silence    time.Duration
+	outputCap  schemas.ByteSize
+	maxRate    int
 
 	prices   *prices.Table
 	external *external.Runs
@@ -28,11 +32,18 @@ type ingestPart struct {
 func (p *ingestPart) flags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.pricesFile, "prices", "", "a `FILE` of model prices in LiteLLM's JSON format, which override the built-in ones")
 	flags.DurationVar(&p.silence, "external-silence", external.DefaultSilence, "how long an external run may be silent before it is lost")
+	p.outputCap = pipeline.DefaultOutputCap
+	flags.Func("output-cap", "the `SIZE` of output past which a run keeps only its tail (default "+p.outputCap.String()+")",
+		func(text string) error { return p.outputCap.UnmarshalText([]byte(text)) })
+	flags.IntVar(&p.maxRate, "max-report-rate", external.DefaultMaxRate, "the most events a second that one tenant may report from outside")
 }
 
 func (p *ingestPart) open(_ context.Context, s *server) (err error) {
 	if p.silence < time.Second {
 		return errors.New("--external-silence must be at least 1s")
+	}
+	if p.outputCap < 1 || p.maxRate < 1 {
+		return errors.New("--output-cap and --max-report-rate must be 1 or more")
 	}
 	if p.prices = prices.Builtin(); p.pricesFile != "" {
 		if p.prices, err = prices.Load(p.pricesFile); err != nil {
@@ -41,7 +52,7 @@ func (p *ingestPart) open(_ context.Context, s *server) (err error) {
 	}
 	p.external = external.New(external.Config{
 		Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Prices: p.prices, Scratch: s.dir.Path(), Logger: s.log,
-		Secrets: s.control.dispatcher.Masked,
+		Secrets: s.control.dispatcher.Masked, OutputCap: p.outputCap, MaxRate: p.maxRate,
 	})
 	s.loop("end silent external runs", func(ctx context.Context) error { return p.external.EndSilent(ctx, p.silence) })
 	return nil

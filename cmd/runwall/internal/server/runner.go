@@ -43,7 +43,7 @@ func (p *runnerPart) open(ctx context.Context, s *server) error {
 	}
 	r, err := runner.Open(ctx, runner.Config{
 		Dir: s.dir.Path(runnerDir), Libexec: s.libexec, MaxRuns: p.maxRuns, Warm: p.warm,
-		Logger: s.log, Log: s.bus.log, Record: s.record.record, Prices: s.ingest.prices,
+		Logger: s.log, Log: s.bus.log, Record: s.record.record, Prices: s.ingest.prices, OutputCap: s.ingest.outputCap,
 		Dispatcher: s.control.dispatcher, Queue: s.control.queue, Workdirs: s.control.workdir,
 		Images: s.images.store, Proxy: s.images.proxy,
 	})

@@ -27,7 +27,7 @@ import (
 
 // Commands returns the commands that work on the server's machine.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{serveCommand(), doctorCommand(), cleanupCommand()}
+	return []*cobra.Command{serveCommand(), doctorCommand(), cleanupCommand(), restoreCommand()}
 }
 
 func serveCommand() *cobra.Command {
@@ -109,6 +109,7 @@ func (s *server) open(ctx context.Context, data, listen string) (address string,
 		Routes: s.routes(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
 	})
 	s.loop("serve HTTP", func(ctx context.Context) error { return web.Serve(ctx, listener) })
+	s.loop("revive", func(ctx context.Context) error { return s.revive(ctx, listener.Addr().String()) })
 	if s.demo {
 		owner, err := client.New(address, s.dir.OwnerToken())
 		if err != nil {

@@ -50,6 +50,7 @@ type server struct {
 	images   imagesPart
 	runner   runnerPart
 	runs     runsPart
+	backup   backupPart
 	health   healthPart
 
 	closers []func() error
@@ -61,7 +62,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.bus, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.health,
+		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.health,
 	}
 }
 

@@ -1,0 +1,91 @@
+//go:build linux
+
+// Package backup copies all that a running server stores into one file, and makes a data directory
+// of such a file. schemas/formats/backup.md describes it.
+package backup
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/clickhouse"
+	"github.com/runwall/runwall/stream/runlog"
+)
+
+const (
+	// The folders of a backup. The first two are also those of the stores in the data directory.
+	busDir     = "bus"
+	historyDir = "clickhouse"
+	filesDir   = "files"
+
+	// stagingDir holds the copies of both stores until they are sent.
+	stagingDir = "backing-up"
+	// spareDisk is what those copies must leave free.
+	spareDisk = schemas.GiB
+)
+
+// Source is a running server's stores.
+type Source struct {
+	Dir *datadir.Dir
+	Bus *bus.Bus
+	Log *runlog.Log
+	// History is nil where ClickHouse is not the server's own.
+	History *clickhouse.DB
+
+	busy sync.Mutex // held from Open until the backup is sent; guards stagingDir
+}
+
+// Clear removes what a crash has left of a backup.
+func (s *Source) Clear() error { return os.RemoveAll(s.Dir.Path(stagingDir)) }
+
+// Open makes a backup. The caller reads and closes it.
+func (s *Source) Open(ctx context.Context, caller schemas.Caller) (io.ReadCloser, error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return nil, err
+	}
+	if !s.Bus.Embedded() || s.History == nil {
+		return nil, schemas.Conflictf("this server uses an outside NATS or ClickHouse: back that up with its own tools, and copy the data directory")
+	}
+	if !s.busy.TryLock() {
+		return nil, schemas.Conflictf("another backup is being made")
+	}
+	release := func() error {
+		defer s.busy.Unlock()
+		return s.Clear()
+	}
+	if err := s.stage(ctx); err != nil {
+		return nil, errors.Join(err, release())
+	}
+	return newPacker(func(w io.Writer) error { return errors.Join(s.pack(w), release()) }), nil
+}
+
+// stage copies history first and the log after it, which is pinned meanwhile: so the log's copy holds
+// whatever history's lacks, and history is never ahead of it.
+func (s *Source) stage(ctx context.Context) error {
+	size, err := s.History.Size(ctx)
+	if err != nil {
+		return err
+	}
+	if free, err := s.Bus.FreeDisk(); err != nil {
+		return err
+	} else if schemas.ByteSize(free) < size+spareDisk {
+		return schemas.Unavailablef("a backup needs %s free on the server's disk", size+spareDisk)
+	}
+	if err := os.MkdirAll(s.Dir.Path(stagingDir, historyDir), 0o700); err != nil {
+		return err
+	}
+	defer s.Log.Pin()()
+	if err := s.History.Save(ctx, fromClickHouse(stagingDir)); err != nil {
+		return err
+	}
+	return s.Bus.Save(ctx, s.Dir.Path(stagingDir, busDir), "ids") // The counter of ids must be past all that the log has.
+}
+
+// fromClickHouse names the tables' files from ClickHouse's own folder, since it takes a path for a pattern.
+func fromClickHouse(staging string) string { return "../" + staging + "/" + historyDir }

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/stream/client"
+)
+
+// BackupCommand returns the one client command that help lists among the server's.
+func BackupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Save all that the running server stores",
+		Long: `Saves every tenant's runs, users, secrets, definitions and missions, while runs go on. It is for the
+operator. The file holds the key to the secrets and the operator's token: guard it as you do the
+data directory. FILE is replaced only by a whole backup. The FILE - is standard output.`,
+		Example: "  runwall backup runwall.backup\n  runwall backup - | age -r \"$RECIPIENT\" > runwall.backup.age",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			path := args[0]
+			if path == "-" {
+				return c.Backup(ctx, cmd.OutOrStdout())
+			} else if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+				return fmt.Errorf("%s is not a plain file: name one, or - for standard output", path)
+			}
+			file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+			if err != nil {
+				return err
+			}
+			defer os.Remove(file.Name())
+			if err := errors.Join(c.Backup(ctx, file), file.Sync(), file.Close()); err != nil {
+				return err
+			}
+			return os.Rename(file.Name(), path)
+		}),
+	}
+}
