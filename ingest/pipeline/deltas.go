@@ -37,12 +37,26 @@ func (t *transcoder) maskDelta(line string, final bool) (masked string, next del
 			}
 			return line, next, true
 		}
-		following, _, whole := bytes.Cut(ahead[read:min(len(ahead), maxLookahead)], []byte{'\n'})
+		following, length := t.cut(ahead[read:min(len(ahead), maxLookahead)])
+		whole := length > 0
 		if !whole && !final && len(ahead) < maxLookahead {
 			return "", deltas{}, false
 		}
 		more, isDelta := t.Agent.Delta(string(following))
-		text, read = append(text, more.Text...), read+len(following)+1
+		text, read = append(text, more.Text...), read+length
 		last = !whole || !isDelta && len(bytes.TrimSpace(following)) > 0
 	}
+}
+
+// cut returns the next of the agent's lines and how much of input it takes, or all of input and 0 if it is unfinished.
+func (t *transcoder) cut(input []byte) (line []byte, size int) {
+	if t.Line == lineInArray {
+		line, size = cutItem(input)
+	} else {
+		line, size = cutLine(input, 0)
+	}
+	if size == 0 {
+		return input, 0
+	}
+	return line, size
 }

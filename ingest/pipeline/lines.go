@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"strings"
@@ -21,7 +20,10 @@ const (
 	maxProbe = 4 << 10
 
 	bom    = "\ufeff"
-	blanks = " \t\r" + bom
+	blanks = " \t" + bom
+
+	tooLong = "longer than 16 MiB"
+	damaged = "damaged or cut short"
 )
 
 // lineMode says what the rest of a line is. Its values are stored in checkpoints.
@@ -33,16 +35,43 @@ const (
 	linePlain
 	// lineUndecoded is an agent's that is too long, or damaged.
 	lineUndecoded
+	// lineInArray is within an array of an agent's lines, however many lines of text that takes.
+	lineInArray
 )
 
 func (m lineMode) after(text []byte) lineMode {
-	if i := bytes.LastIndexByte(text, '\n'); i >= 0 {
+	if m == lineInArray {
+		if bytes.HasSuffix(text, []byte("]")) {
+			return lineFresh
+		}
+		return m
+	}
+	if i := bytes.LastIndexAny(text, "\r\n"); i >= 0 {
 		m, text = lineFresh, text[i+1:]
 	}
 	if m == lineFresh && len(bytes.TrimLeft(text, blanks)) > 0 {
 		return linePlain
 	}
 	return m
+}
+
+// cutLine returns the first line of input, and its size with its ending: LF, CR LF, or CR alone. The size
+// is 0 until the ending is known. The first searched bytes hold none.
+func cutLine(input []byte, searched int) (line []byte, size int) {
+	const stride = 4 << 10 // so that the search for LF does not run through all the lines that end in CR
+	for ; searched < len(input); searched += stride {
+		text, _, fed := bytes.Cut(input[searched:min(len(input), searched+stride)], []byte("\n"))
+		text, _, returned := bytes.Cut(text, []byte("\r"))
+		if !fed && !returned {
+			continue
+		}
+		end := searched + len(text)
+		if rest := bytes.TrimLeft(input[end:], "\r"); len(rest) > 0 {
+			return input[:end], len(input) - len(bytes.TrimPrefix(rest, []byte("\n")))
+		}
+		break
+	}
+	return nil, 0
 }
 
 // verdict says what a line is.
@@ -52,6 +81,7 @@ const (
 	isPlain verdict = iota
 	isUnfinished
 	isAgents
+	isArray
 	isTooLong
 	isDamaged
 )
@@ -60,8 +90,10 @@ const (
 func (t *transcoder) stepLines(final bool) bool {
 	s := &t.stdout
 	switch t.Line {
+	case lineInArray:
+		return t.stepArray(final)
 	case lineUndecoded:
-		size := bytes.IndexByte(s.bytes[:min(len(s.bytes), schemas.MaxEventText+1)], '\n') + 1
+		_, size := cutLine(s.bytes[:min(len(s.bytes), schemas.MaxEventText+1)], 0)
 		if size == 0 {
 			size = len(s.bytes)
 		}
@@ -69,17 +101,18 @@ func (t *transcoder) stepLines(final bool) bool {
 	case lineFresh:
 		switch line, verdict := t.judge(s.bytes, s.searched, final); verdict {
 		case isUnfinished:
-			s.searched = len(s.bytes)
+			s.searched = len(bytes.TrimRight(s.bytes, "\r"))
 			return false
 		case isAgents:
 			return t.agentLine(line, final)
+		case isArray:
+			t.Line = lineInArray
+			return true
 		case isTooLong:
-			t.Line = lineUndecoded
-			t.warn("a line of JSON is longer than 16 MiB; it is kept undecoded, in the raw export")
+			t.keepUndecoded(tooLong)
 			return true
 		case isDamaged:
-			t.Line = lineUndecoded
-			t.warn("a line of JSON is damaged or cut short; it is kept undecoded, in the raw export")
+			t.keepUndecoded(damaged)
 			return true
 		}
 	}
@@ -90,12 +123,20 @@ func (t *transcoder) stepLines(final bool) bool {
 	return t.piece(s, kind, size, final)
 }
 
+func (t *transcoder) keepUndecoded(why string) {
+	t.Line = lineUndecoded
+	t.warn("a line of JSON is %s; it is kept undecoded, in the raw export", why)
+}
+
 // judge says what the line at the start of input is, and returns it if it is the agent's.
-// The first searched bytes hold no line feed.
+// The first searched bytes hold no line ending.
 func (t *transcoder) judge(input []byte, searched int, final bool) (string, verdict) {
 	body := bytes.TrimPrefix(input, []byte(bom))
 	if len(body) == 0 && !final {
 		return "", isUnfinished
+	}
+	if items, ok := bytes.CutPrefix(body, []byte("[")); ok {
+		return "", t.judgeArray(items, final)
 	}
 	if len(body) == 0 || body[0] != '{' {
 		return "", isPlain
@@ -103,12 +144,12 @@ func (t *transcoder) judge(input []byte, searched int, final bool) (string, verd
 	if key := bytes.TrimLeft(body[1:], " \t"); len(key) > 0 && key[0] != '"' {
 		return "", isPlain
 	}
-	size := len(input)
-	feed := bytes.IndexByte(input[searched:], '\n')
-	if feed >= 0 {
-		size = searched + feed + 1
+	_, size := cutLine(input, searched)
+	ended := size > 0
+	if !ended {
+		size = len(input)
 	}
-	if feed < 0 && !final && size <= MaxLine && (size > maxProbe || isOpenJSON(body) || t.decoder.Claims(string(body))) {
+	if !ended && !final && size <= MaxLine && (size > maxProbe || isOpenJSON(body) || t.decoder.Claims(string(body))) {
 		return "", isUnfinished
 	}
 	line := string(input[:min(size, MaxLine)])
@@ -127,7 +168,7 @@ func (t *transcoder) judge(input []byte, searched int, final bool) (string, verd
 
 // isOpenJSON reports whether text is the beginning of a JSON value, and not all of it.
 func isOpenJSON(text []byte) bool {
-	_, err := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	_, err := firstValue(text)
 	return errors.Is(err, io.ErrUnexpectedEOF)
 }
 
@@ -137,18 +178,32 @@ func (t *transcoder) plainRun(input []byte, final bool) int {
 	window := input[:min(len(input), schemas.MaxEventText+len(bom)+1)]
 	for at := 0; ; at++ {
 		brace := bytes.IndexByte(window[at:], '{')
-		if brace < 0 {
-			return len(input)
+		if at += brace; brace < 0 {
+			at = len(window)
 		}
-		at += brace
-		start := len(bytes.TrimSuffix(input[:at], []byte(bom)))
-		indent := len(bytes.TrimRight(input[:start], blanks))
-		if start > 0 && (indent == 0 && t.Line == lineFresh || indent > 0 && input[indent-1] == '\n') {
-			if _, verdict := t.judge(input[start:], 0, final); verdict != isPlain {
+		if before, ok := bytes.CutSuffix(bytes.TrimRight(input[:at], spaces), []byte("[")); ok {
+			if start, ok := t.mayBeAgents(input, len(before), final); ok {
 				return start
 			}
 		}
+		if brace < 0 {
+			return len(input)
+		}
+		if start, ok := t.mayBeAgents(input, at, final); ok {
+			return start
+		}
 	}
+}
+
+// mayBeAgents reports whether the brace or bracket at an index begins a later line that is not plain, and where.
+func (t *transcoder) mayBeAgents(input []byte, at int, final bool) (start int, ok bool) {
+	start = len(bytes.TrimSuffix(input[:at], []byte(bom)))
+	indent := len(bytes.TrimRight(input[:start], blanks))
+	if start > 0 && (indent == 0 && t.Line == lineFresh || indent > 0 && (input[indent-1] == '\n' || input[indent-1] == '\r')) {
+		_, verdict := t.judge(input[start:], 0, final)
+		return start, verdict != isPlain
+	}
+	return 0, false
 }
 
 // agentLine makes the unit of one line: its raw bytes, then what they mean.

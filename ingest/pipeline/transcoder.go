@@ -37,7 +37,7 @@ type source struct {
 	*position
 	stream schemas.Stream
 	bytes  []byte
-	// searched is how many of the bytes are known to hold no line feed.
+	// searched is how many of the bytes are known to hold no end of a line, or of an array's item.
 	searched int
 }
 

@@ -93,12 +93,18 @@ func claudeSays(text string) string {
 	return `{"type":"assistant","session_id":"s","message":{"content":[{"type":"text","text":"` + text + `"}]}}` + "\n"
 }
 
+// asArray makes lines the items of one array, with space around each.
+func asArray(lines, space string) string {
+	return "[" + space + strings.ReplaceAll(strings.TrimSpace(lines), "\n", ","+space) + space + "]\n"
+}
+
 // mess mixes an agent's lines with all that may stand between them.
 func mess(t testing.TB, random *rand.Rand) string {
 	extras := []string{
 		"a banner ✓\n", "\n", "\r\n", "\xff\x00\xe2\x82\n", `{"level":"info"}` + "\n", "{ not JSON\n", `{"type":"user","mess` + "\n", bom, "  ",
 		"the key is " + secret + "\n", "sk-ant-" + strings.Repeat("a1", 40) + "\n", delta("it is "+secret[:5]) + delta(secret[5:9]) + delta(secret[9:]+"!"),
 	}
+	extras = append(extras, "50%\r", "[\n", `[{"a":1}]`+"\n", "\n"+asArray(fixture(t, "gemini"), "\n "), strings.ReplaceAll(fixture(t, "codex"), "\n", "\r"))
 	if random.N(8) == 0 {
 		extras = append(extras, claudeSays(strings.Repeat("é", 70_000)), strings.Repeat("€", 30_000)+"\n")
 	}
@@ -156,6 +162,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		for _, saved := range []string{
 			bom + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\n\n"),
 			"Welcome!\n" + clean, strings.TrimSpace(clean), strings.ReplaceAll(clean, "\n{", "\n  {"),
+			strings.ReplaceAll("Welcome!\n"+clean, "\n", "\r"), asArray(clean, ""), bom + asArray(clean, "\r\n  "), "[1] Welcome!\n" + asArray(clean, "\n"),
 		} {
 			wantSame(t, accountOf(t, transcode(saved)), account{Stdout: saved, Events: accountOf(t, transcode(clean)).Events})
 		}
@@ -163,7 +170,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestPlainTextIsNotHeldBack(t *testing.T) {
-	for _, text := range []string{"Continue? ", "50%", `{"done": 5}`, "{1, 2", "\xff\xfe", `say {"a":`} {
+	for _, text := range []string{"Continue? ", "50%", `{"done": 5}`, "{1, 2", "\xff\xfe", `say {"a":`, "[==", `[{"a":1},`, "50%\r"} {
 		tr := fresh()
 		if err := tr.write(schemas.StreamStdout, 0, time.Time{}, []byte(text)); err != nil || shown(tr.batch.events) != text {
 			t.Errorf("of %q, %q is shown (%v)", text, shown(tr.batch.events), err)
@@ -192,6 +199,15 @@ func TestSecretsInAgentsLines(t *testing.T) {
 		delta("it is [masked PASS]") + delta("") + delta(", not hunt") + delta("ing; sk-ant-[masked]") + delta("") + delta(".")
 	if got := accountOf(t, events).Stdout; got != want {
 		t.Errorf("raw:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestSecretsSplitAcrossDeltasOfAnyLayout(t *testing.T) {
+	lines := `{"type":"init","session_id":"s","model":"m"}` + "\n" + delta("it is "+secret[:5]) + delta(secret[5:]+", not hunt")
+	for _, saved := range []string{strings.ReplaceAll(lines, "\n", "\r"), asArray(lines, ""), asArray(lines, "\n")} {
+		if got, want := shown(transcode(saved)), "it is [masked PASS], not hunt\n"; got != want {
+			t.Errorf("of %q, %q is shown", saved, got)
+		}
 	}
 }
 
