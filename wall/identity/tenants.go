@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	firstTenant schemas.TenantID = "default"
+	// FirstTenant is the operator's.
+	FirstTenant schemas.TenantID = "default"
 	firstOwner                   = "owner"
 )
 
@@ -22,7 +23,7 @@ type tenant struct {
 // Bootstrap makes the first tenant and its owner, the operator, unless they exist. It returns the
 // operator's token: saved, if that is still good, else a new one. Whoever starts the server may have it.
 func (d *Directory) Bootstrap(ctx context.Context, saved string) (token string, err error) {
-	if err := d.createTenant(ctx, firstTenant, true); err != nil && !errors.Is(err, state.ErrExists) {
+	if err := d.createTenant(ctx, FirstTenant, true); err != nil && !errors.Is(err, state.ErrExists) {
 		return "", fmt.Errorf("make the first tenant: %w", err)
 	}
 	if a, err := d.CheckToken(ctx, saved); a.Operator {
@@ -30,7 +31,7 @@ func (d *Directory) Bootstrap(ctx context.Context, saved string) (token string, 
 	} else if err != nil && !errors.Is(err, ErrUnknownCredential) {
 		return "", err
 	}
-	made, err := d.issueToken(ctx, credential{Tenant: firstTenant, User: firstOwner, Role: schemas.RoleOwner, Operator: true, Name: "owner.token"})
+	made, err := d.issueToken(ctx, credential{Tenant: FirstTenant, User: firstOwner, Role: schemas.RoleOwner, Operator: true, Name: "owner.token"})
 	return made.Secret, err
 }
 

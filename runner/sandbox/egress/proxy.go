@@ -84,6 +84,11 @@ func (p *Proxy) dial(ctx context.Context, allow List, to target) (net.Conn, erro
 	if !allow.Allows(to.host, to.port) {
 		return nil, refusal(fmt.Sprintf("it is not on this run's allow-list (add it with --allow %s)", to))
 	}
+	return p.Dial(ctx, "tcp", to.String())
+}
+
+// Dial connects to any address that is public, or that the operator has permitted.
+func (p *Proxy) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	// Control sees each address just before it is connected to, so no answer of DNS can come between.
 	dialer := net.Dialer{Timeout: dialTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		resolved, err := netip.ParseAddrPort(address)
@@ -92,7 +97,7 @@ func (p *Proxy) dial(ctx context.Context, allow List, to target) (net.Conn, erro
 		}
 		return p.admit(resolved.Addr())
 	}}
-	return dialer.DialContext(ctx, "tcp", to.String())
+	return dialer.DialContext(ctx, network, address)
 }
 
 func (p *Proxy) admit(addr netip.Addr) error {

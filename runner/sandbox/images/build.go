@@ -51,7 +51,7 @@ func (s *Store) Build(ctx context.Context, caller schemas.Caller, request schema
 		return schemas.Image{}, err
 	}
 	r.Packages = slices.DeleteFunc(r.Packages, func(p agentPackage) bool { return p.Agent == request.Agent })
-	base, err := s.assemble(ctx, &r, progress)
+	base, err := s.assemble(ctx, caller.Tenant, &r, progress)
 	if err != nil {
 		return schemas.Image{}, err
 	}
@@ -61,7 +61,7 @@ func (s *Store) Build(ctx context.Context, caller schemas.Caller, request schema
 	}
 	progress(fmt.Sprintf("adding %s %s", request.Agent, version))
 	r.Packages = append(r.Packages, added)
-	if _, err := s.assemble(ctx, &r, progress); err != nil {
+	if _, err := s.assemble(ctx, caller.Tenant, &r, progress); err != nil {
 		return schemas.Image{}, err
 	}
 

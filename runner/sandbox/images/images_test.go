@@ -9,13 +9,16 @@ import (
 	"io"
 	"io/fs"
 	"log"
+	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -26,6 +29,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/runwall/runwall/runner/sandbox/egress"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/streamtest"
 )
@@ -44,7 +48,7 @@ func check(err error) {
 
 func openStore(t *testing.T) *Store {
 	data := t.TempDir()
-	s := must(Open(t.Context(), streamtest.Bus(t), Config{Dir: filepath.Join(data, "images"), Private: data}))
+	s := must(Open(t.Context(), streamtest.Bus(t), Config{Dir: filepath.Join(data, "images"), Private: data, Trusted: "a", Dial: egress.New(egress.Config{}).Dial}))
 	t.Cleanup(func() { check(s.Close()) })
 	return s
 }
@@ -168,6 +172,35 @@ func TestEverySourceGivesTheSameImage(t *testing.T) {
 	byDigest := strings.TrimSuffix(tag, ":1") + "@" + must(image.Digest()).String()
 	if cached, err := s.Resolve(t.Context(), "a", byDigest); err != nil || cached.Root != got[0].Root {
 		t.Errorf("with the registry away, its digest gave %s (%v), want %s", cached.Root, err, got[0].Root)
+	}
+}
+
+func TestOnlyTheTrustedTenantPullsAsTheMachine(t *testing.T) {
+	s, image := openStore(t), sample(platform().Architecture)
+	open := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "word" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		open.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	host, settings := server.Listener.Addr().String(), t.TempDir()
+	t.Setenv("DOCKER_CONFIG", settings)
+	check(os.WriteFile(settings+"/config.json", []byte(`{"auths":{"`+host+`":{"username":"me","password":"word"}}}`), 0o600))
+	check(remote.Write(must(name.NewTag(host+"/sample:1")), image, remote.WithAuthFromKeychain(authn.DefaultKeychain)))
+	refs := []string{host + "/sample:1", host + "/sample@" + must(image.Digest()).String()}
+	wantFile(t, must(s.Resolve(t.Context(), "a", refs[0])), "app/new", "3")
+
+	for cause, permitted := range map[string][]netip.Prefix{"--allow-private 127.0.0.1/32": nil, "401": {netip.MustParsePrefix("127.0.0.1/32")}} {
+		s.config.Dial = egress.New(egress.Config{AllowPrivate: permitted}).Dial
+		for _, ref := range refs {
+			if _, err := s.Resolve(t.Context(), "b", ref); err == nil || !strings.Contains(err.Error(), cause) {
+				t.Errorf("another tenant's %s: got %v, want an error that says %q", ref, err, cause)
+			}
+		}
 	}
 }
 

@@ -66,10 +66,10 @@ func (s *Store) newestWith(ctx context.Context, tenant schemas.TenantID, name st
 }
 
 // assemble fetches what the cache lacks of the image, and pins the recipe's base to what it found.
-func (s *Store) assemble(ctx context.Context, r *recipe, progress func(string)) (_ Image, err error) {
+func (s *Store) assemble(ctx context.Context, tenant schemas.TenantID, r *recipe, progress func(string)) (_ Image, err error) {
 	key := r.BaseKey
 	if !s.cache.use(key) {
-		if key, r.Base, err = s.unpack(ctx, r.Base, progress); err != nil {
+		if key, r.Base, err = s.unpack(ctx, tenant, r.Base, progress); err != nil {
 			return Image{}, err
 		}
 	}

@@ -27,28 +27,28 @@ const (
 )
 
 // pull fetches an image unless the cache has its digest.
-func (s *Store) pull(ctx context.Context, ref string, progress func(string)) (key, pinned string, _ error) {
+func (s *Store) pull(ctx context.Context, tenant schemas.TenantID, ref string, progress func(string)) (key, pinned string, _ error) {
 	parsed, err := name.ParseReference(ref)
 	if err != nil {
 		return "", "", errors.New("it is not host, one of the tenant's images (see `runwall image ls`), an absolute path or a registry reference")
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	connections := registryTransport()
-	defer connections.CloseIdleConnections()
+	access := s.accessOf(tenant)
+	defer access.transport.CloseIdleConnections()
 	options := func(ctx context.Context) []remote.Option {
 		return []remote.Option{
 			remote.WithContext(ctx), remote.WithPlatform(platform()),
-			remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(connections),
+			remote.WithAuthFromKeychain(access.keychain), remote.WithTransport(access.transport),
 		}
 	}
 	lookup, cancelLookup := context.WithTimeout(ctx, lookupTimeout)
 	defer cancelLookup()
-	digest, err := s.digestOf(parsed, options(lookup))
+	digest, err := s.digestOf(access.name, parsed, options(lookup))
 	if err != nil {
 		return "", "", describeRegistryError(parsed, err)
 	}
-	key = cacheKey("registry", s.furnishingKey, digest.String())
+	key = cacheKey(access.name, s.furnishingKey, digest.String())
 	err = s.cache.ensure(ctx, key, true, func(t *tree) (manifest, error) {
 		progress("pulling " + digest.String())
 		image, err := remote.Image(digest, options(ctx)...)
@@ -70,17 +70,17 @@ func (s *Store) pull(ctx context.Context, ref string, progress func(string)) (ke
 }
 
 // digestOf asks what a tag means now. While the registry is away, the tag means what it last did.
-func (s *Store) digestOf(ref name.Reference, options []remote.Option) (name.Digest, error) {
+func (s *Store) digestOf(access string, ref name.Reference, options []remote.Option) (name.Digest, error) {
 	if digest, ok := ref.(name.Digest); ok {
 		return ref.Context().Digest(digest.DigestStr()), nil
 	}
 	descriptor, err := remote.Head(ref, options...)
 	if err == nil {
-		s.digests.Add(ref.Name(), descriptor.Digest.String())
+		s.digests.Add(access+" "+ref.Name(), descriptor.Digest.String())
 		return ref.Context().Digest(descriptor.Digest.String()), nil
 	}
 	answer, answered := errors.AsType[*transport.Error](err)
-	if last, known := s.digests.Get(ref.Name()); known && (!answered || answer.Temporary()) {
+	if last, known := s.digests.Get(access + " " + ref.Name()); known && (!answered || answer.Temporary()) {
 		return ref.Context().Digest(last), nil
 	}
 	return name.Digest{}, err
@@ -97,11 +97,23 @@ func describeRegistryError(ref name.Reference, err error) error {
 	return err
 }
 
-func registryTransport() *http.Transport {
+// access is a way to reach registries.
+type access struct {
+	// name keeps what was pulled with the machine's rights, in every cache, from those who lack them.
+	name      string
+	keychain  authn.Keychain
+	transport *http.Transport
+}
+
+func (s *Store) accessOf(tenant schemas.TenantID) access {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.ResponseHeaderTimeout = lookupTimeout
-	t.DialContext = (&net.Dialer{Timeout: lookupTimeout, Control: refuseLinkLocal}).DialContext
-	return t
+	if tenant == s.config.Trusted {
+		t.DialContext = (&net.Dialer{Timeout: lookupTimeout, Control: refuseLinkLocal}).DialContext
+		return access{"registry", authn.DefaultKeychain, t}
+	}
+	t.DialContext, t.Proxy = s.config.Dial, nil // a proxy would connect where Dial does not
+	return access{"anonymous", authn.NewMultiKeychain(), t}
 }
 
 // refuseLinkLocal keeps a reference from leading to a cloud's metadata service. Private addresses

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,6 +40,10 @@ type Config struct {
 	Dir string
 	// Private is a directory that no image may be taken from, or contain: the server's data.
 	Private string
+	// Trusted is the tenant that pulls as the machine would: with its Docker credentials, its proxy, and its private network.
+	Trusted schemas.TenantID
+	// Dial makes every other tenant's connections to registries. Those pull anonymously.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Store keeps unpacked images, and the images that tenants have built. It is safe for concurrent use.
@@ -48,7 +53,7 @@ type Store struct {
 	built         *state.Table[recipe]
 	furnishing    furnishing
 	furnishingKey string
-	// digests remembers the digest of each archive, by its stamp, and of each tag, by its name.
+	// digests remembers the digest of each archive, by its stamp, and of each tag, by its access and name.
 	digests *lru.Cache[string, string]
 }
 
@@ -96,11 +101,11 @@ func (s *Store) Resolve(ctx context.Context, tenant schemas.TenantID, ref string
 	if err != nil {
 		return Image{}, err
 	}
-	return s.assemble(ctx, &r, func(string) {})
+	return s.assemble(ctx, tenant, &r, func(string) {})
 }
 
 // unpack puts an image that is not a built one in the cache. pinned is ref, with a digest where it can have one.
-func (s *Store) unpack(ctx context.Context, ref string, progress func(string)) (key, pinned string, err error) {
+func (s *Store) unpack(ctx context.Context, tenant schemas.TenantID, ref string, progress func(string)) (key, pinned string, err error) {
 	switch pinned = ref; {
 	case ref == schemas.ImageHost:
 		key, err = s.host(ctx)
@@ -109,7 +114,7 @@ func (s *Store) unpack(ctx context.Context, ref string, progress func(string)) (
 	case strings.HasPrefix(ref, "."):
 		err = errors.New("a path must be absolute, since it is the runner's")
 	default:
-		key, pinned, err = s.pull(ctx, ref, progress)
+		key, pinned, err = s.pull(ctx, tenant, ref, progress)
 	}
 	if err != nil && ctx.Err() == nil {
 		err = schemas.Invalidf("image %.200s: %v", ref, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/runwall/runwall/runner/sandbox/egress"
 	"github.com/runwall/runwall/runner/sandbox/images"
 	imagesapi "github.com/runwall/runwall/wall/api/images"
+	"github.com/runwall/runwall/wall/identity"
 	"github.com/runwall/runwall/wall/route"
 )
 
@@ -38,7 +39,8 @@ func (p *imagesPart) open(ctx context.Context, s *server) (err error) {
 		fence.AllowPrivate = append(fence.AllowPrivate, prefix)
 	}
 	p.proxy = egress.New(fence)
-	if p.store, err = images.Open(ctx, s.bus.bus, images.Config{Dir: s.dir.Path("images"), Private: s.dir.Path()}); err != nil {
+	config := images.Config{Dir: s.dir.Path("images"), Private: s.dir.Path(), Trusted: identity.FirstTenant, Dial: p.proxy.Dial}
+	if p.store, err = images.Open(ctx, s.bus.bus, config); err != nil {
 		return err
 	}
 	s.onClose(p.store.Close)
