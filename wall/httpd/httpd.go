@@ -149,6 +149,9 @@ func (s *Server) explain(c *fiber.Ctx, err error) *schemas.Problem {
 		status, detail = refusal.Code, refusal.Message
 	} else if s.requests.Err() != nil {
 		status, detail = http.StatusServiceUnavailable, "the server is stopping"
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		status, detail = http.StatusServiceUnavailable, "the server is too busy to answer in time"
+		s.Log.Warn("a request timed out", "method", c.Method(), "path", c.Path(), "error", err)
 	} else {
 		s.Log.Error("a request failed", "method", c.Method(), "path", c.Path(), "error", err)
 	}
