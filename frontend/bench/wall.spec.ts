@@ -6,7 +6,7 @@ import { Load } from "./load";
 const RUNS = Number(process.env.RUNS ?? 500);
 const MINUTES = Number(process.env.MINUTES ?? 10);
 const LINES_A_SECOND = 20;
-const REPORTS_A_SECOND = 2;
+const REPORTS_A_SECOND = 1;
 const ROUNDS = 3;
 const WALL = "/dashboard/sandboxes";
 
