@@ -1,12 +1,13 @@
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Server } from "./server";
+import { Tap } from "./tap";
 import { Tenant } from "./tenant";
 
 export { expect };
 
 /** Each worker has a server. Each test has a new tenant on it, and a page that is signed in as the tenant's owner. */
-export const test = base.extend<{ tenant: Tenant }, { server: Server }>({
+export const test = base.extend<{ tenant: Tenant; tap: Tap }, { server: Server }>({
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
     async ({}, use) => {
@@ -25,6 +26,12 @@ export const test = base.extend<{ tenant: Tenant }, { server: Server }>({
     await use(tenant);
     await server.start();
     await tenant.stopSandboxes();
+  },
+  tap: async ({ server }, use) => {
+    const tap = new Tap(new URL(server.url));
+    await tap.start();
+    await use(tap);
+    tap.close();
   },
   baseURL: ({ server }, use) => use(server.url),
   page: async ({ page, tenant }, use) => {
@@ -47,8 +54,7 @@ export async function expectAccessible(page: Page): Promise<void> {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     // The legacy mode needs no second page, and is only worse at frames, of which there are none.
     const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    const found = serious.flatMap(({ nodes }) => nodes.map((node) => `${node.html}\n${node.failureSummary}`));
+    const found = violations.flatMap(({ nodes }) => nodes.map((node) => `${node.html}\n${node.failureSummary}`));
     expect(found, `in the ${colorScheme} theme`).toEqual([]);
   }
   await page.emulateMedia({ colorScheme: null, reducedMotion: null });

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { expect } from "@playwright/test";
 import type { Run, RunPage, RunSpec } from "../../src/api/wire.gen";
 import { program, type Server } from "./server";
 
@@ -41,6 +42,18 @@ export class Tenant {
   /** Runs a shell script in a real sandbox, and returns the run's id at once. */
   sandbox(script: string, ...flags: string[]): string {
     return this.runwall(["run", "--detach", ...flags, "--", "sh", "-c", script]);
+  }
+
+  /** Starts a mission whose one step, of the same name, is a shell script. Returns the step's run. */
+  async mission(name: string, script: string, format = "auto"): Promise<Run> {
+    const file = { name, steps: [{ name, format, command: ["sh", "-c", script] }] };
+    const mission = this.runwall(["mission", "start", "-"], JSON.stringify(file));
+    let runs: Run[] = [];
+    await expect(async () => {
+      ({ runs } = await this.api<RunPage>(`/runs?mission=${mission}`));
+      expect(runs).toHaveLength(1);
+    }).toPass();
+    return runs[0] as Run;
   }
 
   async external(name: string, spec: Partial<RunSpec> = {}): Promise<ExternalRun> {

@@ -121,6 +121,7 @@ export class Hub {
       this.#addForAll("failures", [id, error]);
     } else if (type === "synced" || type === "heartbeat") {
       this.#sweep();
+      this.#tellAll({ skew: this.#connection.skew }); // one late message must not set the tabs' clocks for good
     }
   }
 
