@@ -2,6 +2,7 @@
 package external
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"log/slog"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
 	"github.com/runwall/runwall/ingest/pipeline"
@@ -19,7 +21,12 @@ import (
 	"github.com/runwall/runwall/stream/state"
 )
 
-const maxKeyLength = 256
+const (
+	maxKeyLength = 256
+	// The writers of maxRecent runs are kept between requests, unless their state is above maxRecentState.
+	maxRecent      = 2048
+	maxRecentState = 16 << 10
+)
 
 // Config is what Runs is made of.
 type Config struct {
@@ -37,18 +44,26 @@ type Config struct {
 	MaxRate   int
 }
 
-// Runs takes reports and recordings. It keeps nothing of a run between requests: any server can take the next.
+// Runs takes reports and recordings. All of a run is in the log between requests: any server can take the next.
 type Runs struct {
 	cfg  Config
 	seed maphash.Seed
 	// turns make one run's requests wait for each other, and not clash in the log. They guard no data.
 	turns [256]sync.Mutex
 	rates rates
+	// recent spares a request two reads of the log.
+	recent *lru.Cache[runKey, *runlog.Writer]
+}
+
+type runKey struct {
+	tenant schemas.TenantID
+	id     schemas.RunID
 }
 
 // New returns Runs, which holds nothing that must be closed.
 func New(cfg Config) *Runs {
-	return &Runs{cfg: cfg, seed: maphash.MakeSeed(), rates: rates{byTenant: map[schemas.TenantID]*rate.Limiter{}}}
+	recent, _ := lru.New[runKey, *runlog.Writer](maxRecent) // it refuses only a size below 1
+	return &Runs{cfg: cfg, seed: maphash.MakeSeed(), rates: rates{byTenant: map[schemas.TenantID]*rate.Limiter{}}, recent: recent}
 }
 
 // Report appends lines of schemas.ReportLine to an external run, and returns when the log has them.
@@ -57,51 +72,93 @@ func (r *Runs) Report(ctx context.Context, caller schemas.Caller, id schemas.Run
 	if err := caller.May(schemas.RightReport); err != nil {
 		return none, err
 	}
-	run, err := r.cfg.Record.Run(ctx, schemas.System(caller.Tenant), string(id))
-	switch {
-	case err != nil:
+	run, recent, err := r.find(ctx, caller, id)
+	if err != nil {
 		return none, err
-	case run.Class != schemas.ClassExternal && caller.ReportOnly:
-		return none, schemas.ErrRunNotFound
-	case run.Class != schemas.ClassExternal:
-		return none, schemas.Conflictf("only an external run takes reports, and run %s is not one", run.ID.Short())
-	case len(key) > maxKeyLength:
+	} else if len(key) > maxKeyLength {
 		return none, schemas.Invalidf("the Idempotency-Key is longer than %d bytes", maxKeyLength)
 	}
-	lines, err := parseLines(body)
-	if err != nil {
+	req := request{key: key, repeatable: key != ""}
+	if req.lines, err = parseLines(body); err != nil {
 		return none, err
 	}
-	if err := r.admit(caller.Tenant, len(lines)); err != nil {
+	if err := r.admit(caller.Tenant, len(req.lines)); err != nil {
 		return none, err
 	}
-	options, err := r.options(ctx, caller.Tenant)
-	if err != nil {
+	if req.options, err = r.options(ctx, caller.Tenant); err != nil {
 		return none, err
+	}
+	if key == "" {
+		req.key = rand.Text()
 	}
 
 	turn := &r.turns[maphash.Comparable(r.seed, run.ID)%uint64(len(r.turns))]
 	turn.Lock()
 	defer turn.Unlock()
+	if recent != nil {
+		// Only an append that passed the fence shows that the writer was up to date. Any other outcome is tried afresh.
+		before := recent.State()
+		if acked, err := r.compose(recent.Run(), req).Store(ctx, recent, req.options); err == nil && !bytes.Equal(before, recent.State()) {
+			return r.acknowledge(recent, acked), nil
+		}
+		r.recent.Remove(runKey{run.Tenant, run.ID})
+	}
 	w, err := r.cfg.Log.Writer(ctx, caller.Tenant, run.ID)
-	if err == nil {
-		run = w.Run()
-	}
-	report := compose(run, lines, r.cfg.Prices)
-	if report.Key, report.Repeatable = key, key != ""; key == "" {
-		report.Key = rand.Text()
-	}
 	if errors.Is(err, schemas.ErrRunNotFound) {
-		return afterTheLog(run, report)
+		if run, err = r.cfg.Record.Run(ctx, schemas.System(caller.Tenant), string(run.ID)); err != nil {
+			return none, err
+		}
+		return afterTheLog(run, r.compose(run, req))
 	} else if err != nil {
 		return none, err
 	}
-	for {
-		acked, err := report.Store(ctx, w, options)
-		if !errors.Is(err, runlog.ErrConflict) {
-			return schemas.Receipt{Seq: w.Run().Seq, Status: w.Run().Status, Stdout: acked.Stdout, Stderr: acked.Stderr}, err
+	for report := r.compose(w.Run(), req); ; {
+		if acked, err := report.Store(ctx, w, req.options); err == nil {
+			return r.acknowledge(w, acked), nil
+		} else if !errors.Is(err, runlog.ErrConflict) {
+			return none, err
 		}
 	}
+}
+
+// request is a reporter's, checked. Its key is made up unless it is repeatable.
+type request struct {
+	key        string
+	repeatable bool
+	lines      []schemas.ReportLine
+	options    pipeline.Options
+}
+
+func (r *Runs) compose(run schemas.Run, req request) *pipeline.Report {
+	report := compose(run, req.lines, r.cfg.Prices)
+	report.Key, report.Repeatable = req.key, req.repeatable
+	return report
+}
+
+// find returns an external run, and its writer if it has a recent one. Then both may be out of date.
+func (r *Runs) find(ctx context.Context, caller schemas.Caller, id schemas.RunID) (schemas.Run, *runlog.Writer, error) {
+	if w, ok := r.recent.Get(runKey{caller.Tenant, id}); ok {
+		return w.Run(), w, nil
+	}
+	run, err := r.cfg.Record.Run(ctx, schemas.System(caller.Tenant), string(id))
+	switch {
+	case err != nil || run.Class == schemas.ClassExternal:
+		return run, nil, err
+	case caller.ReportOnly:
+		return run, nil, schemas.ErrRunNotFound
+	}
+	return run, nil, schemas.Conflictf("only an external run takes reports, and run %s is not one", run.ID.Short())
+}
+
+// acknowledge returns the receipt of a report that is stored, and keeps the writer for the next.
+func (r *Runs) acknowledge(w *runlog.Writer, acked pipeline.Offsets) schemas.Receipt {
+	run := w.Run()
+	if key := (runKey{run.Tenant, run.ID}); run.Status.Ended() || len(w.State()) > maxRecentState {
+		r.recent.Remove(key)
+	} else {
+		r.recent.Add(key, w)
+	}
+	return schemas.Receipt{Seq: run.Seq, Status: run.Status, Stdout: acked.Stdout, Stderr: acked.Stderr}
 }
 
 // afterTheLog answers for a run whose checkpoint is gone. Only a retry of the request that ended it can still succeed.

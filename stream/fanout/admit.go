@@ -38,6 +38,10 @@ type standing struct {
 	ended       bool
 }
 
+func standingOf(run *schemas.Run) standing {
+	return standing{id: run.ID, head: run.Seq, ended: run.Status.Ended()}
+}
+
 // Stream is a request that was accepted, and lacks only its connection. It holds nothing until then.
 type Stream struct {
 	hub     *Hub
@@ -66,7 +70,7 @@ func (h *Hub) Admit(ctx context.Context, caller schemas.Caller, request Request)
 	s := &Stream{hub: h, tenant: caller.Tenant, request: request}
 	for i, from := range request.Runs {
 		run := known[i]
-		if run == nil || run.Seq < from.After {
+		if run.id == "" || run.head < from.After {
 			found, err := h.record.Run(ctx, caller, from.Run)
 			if err != nil && (request.Single || schemas.StatusOf(err) == 0) {
 				return nil, err
@@ -74,7 +78,7 @@ func (h *Hub) Admit(ctx context.Context, caller schemas.Caller, request Request)
 				s.refusals = appendError(s.refusals, schemas.RunID(from.Run), err)
 				continue
 			}
-			run = &found
+			run = standingOf(&found)
 		}
 		if err := s.add(run, from.After); err != nil {
 			return nil, err
@@ -83,9 +87,9 @@ func (h *Hub) Admit(ctx context.Context, caller schemas.Caller, request Request)
 	return s, nil
 }
 
-// lookUp refuses a tenant that has too many streams, and returns the summaries of those runs that
+// lookUp refuses a tenant that has too many streams, and returns what the hub knows of those runs that
 // are open. So viewers who come back all at once cost neither the log nor the archive a read.
-func (h *Hub) lookUp(ctx context.Context, tenant schemas.TenantID, runs []From) (known []*schemas.Run, err error) {
+func (h *Hub) lookUp(ctx context.Context, tenant schemas.TenantID, runs []From) (known []standing, err error) {
 	select {
 	case <-h.synced:
 	case <-h.life.Done():
@@ -95,8 +99,15 @@ func (h *Hub) lookUp(ctx context.Context, tenant schemas.TenantID, runs []From) 
 	if !h.ask(func() {
 		t := h.tenant(tenant)
 		err = h.roomIn(t)
-		for _, from := range runs {
-			known = append(known, t.board.open(schemas.RunID(from.Run)))
+		known = make([]standing, len(runs))
+		for i, from := range runs {
+			if run := t.board.open(schemas.RunID(from.Run)); run != nil {
+				known[i] = standingOf(run)
+				// A summary is up to a second old, so a viewer's cursor is often beyond it.
+				if f := t.feeds[run.ID]; f != nil && f.head > run.Seq {
+					known[i].head, known[i].ended = f.head, f.ended
+				}
+			}
 		}
 	}) {
 		return nil, errStopping
@@ -111,16 +122,17 @@ func (h *Hub) roomIn(t *tenant) error {
 	return nil
 }
 
-func (s *Stream) add(run *schemas.Run, after schemas.Cursor) error {
+func (s *Stream) add(run standing, after schemas.Cursor) error {
 	switch {
-	case after > run.Seq:
-		return schemas.Invalidf("cursor %d is beyond the end of run %s, whose last event is %d", after, run.ID.Short(), run.Seq)
-	case after == run.Seq && run.Status.Ended() && s.request.Single:
+	case after > run.head:
+		return schemas.Invalidf("cursor %d is beyond the end of run %s, whose last event is %d", after, run.id.Short(), run.head)
+	case after == run.head && run.ended && s.request.Single:
 		return ErrFinished
-	case slices.ContainsFunc(s.runs, func(other standing) bool { return other.id == run.ID }):
-		return schemas.Invalidf("run %s is asked for twice", run.ID.Short())
+	case slices.ContainsFunc(s.runs, func(other standing) bool { return other.id == run.id }):
+		return schemas.Invalidf("run %s is asked for twice", run.id.Short())
 	}
-	s.runs = append(s.runs, standing{id: run.ID, head: run.Seq, after: after, ended: run.Status.Ended()})
+	run.after = after
+	s.runs = append(s.runs, run)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"github.com/sourcegraph/conc"
 )
@@ -18,33 +19,34 @@ const farewellWait = time.Second
 // without waiting, so each of its writes gets a goroutine.
 type socket struct {
 	conn net.Conn
-	raw  syscall.RawConn // nil without a file descriptor
+	// fd is -1 without a file descriptor. Only the hub's goroutine uses it, and only that closes conn.
+	fd int
 }
 
 func newSocket(conn net.Conn) socket {
+	s := socket{conn: conn, fd: -1}
 	if file, ok := conn.(syscall.Conn); ok {
 		if raw, err := file.SyscallConn(); err == nil {
-			return socket{conn, raw}
+			_ = raw.Control(func(fd uintptr) { s.fd = int(fd) }) // a closed connection fails at its first write
 		}
 	}
-	return socket{conn: conn}
+	return s
 }
 
 // tryWrite writes as much as the socket takes at once, which may be nothing.
-func (s socket) tryWrite(b []byte) (n int, err error) {
-	if s.raw == nil {
+func (s socket) tryWrite(b []byte) (int, error) {
+	if s.fd < 0 {
 		return 0, nil
 	}
-	if err := s.raw.Write(func(fd uintptr) bool {
-		n, err = syscall.Write(int(fd), b)
-		return true
-	}); err != nil {
-		return 0, err
-	}
-	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EINTR) {
+	// The call cannot block, so the scheduler need not hear of it; and sendto skips the checks that write makes of a file.
+	n, _, errno := syscall.RawSyscall6(syscall.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)), syscall.MSG_DONTWAIT, 0, 0)
+	switch errno {
+	case 0:
+		return int(n), nil
+	case syscall.EAGAIN, syscall.EINTR:
 		return 0, nil
 	}
-	return n, err
+	return 0, errno
 }
 
 // write waits until all is written, and gives up once the viewer has taken nothing for a while.
@@ -64,7 +66,7 @@ func (s socket) write(b []byte, stall time.Duration) error {
 
 // close never waits. A farewell that cannot be sent is dropped.
 func (s socket) close(farewell []byte, group *conc.WaitGroup) {
-	if s.raw != nil {
+	if s.fd >= 0 {
 		if len(farewell) > 0 {
 			_, _ = s.tryWrite(farewell)
 		}

@@ -6,14 +6,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/runwall/runwall/schemas"
 )
 
 const maxMembers = 2000
 
-// userName admits a login or a mail address.
-var userName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]{0,99}$`)
+const maxUserName = 100
+
+// userName admits a login or a mail address. A count in it would cost each start of the program milliseconds.
+var userName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
 
 var errUserNotFound = schemas.NotFoundf("user not found")
 
@@ -25,7 +28,7 @@ func (d *Directory) AddUser(ctx context.Context, caller schemas.Caller, r schema
 	if err := mayGrant(caller, r.Role); err != nil {
 		return none, err
 	}
-	if !userName.MatchString(r.Name) || r.Name == schemas.System(caller.Tenant).User {
+	if utf8.RuneCountInString(r.Name) > maxUserName || !userName.MatchString(r.Name) || r.Name == schemas.System(caller.Tenant).User {
 		return none, schemas.Invalidf("the user name %.100q must be up to 100 letters, digits and . _ @ + -, and not runwall", r.Name)
 	}
 	_, err := d.tenants.Update(ctx, string(caller.Tenant), func(t *tenant) error {
