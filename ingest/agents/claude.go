@@ -45,9 +45,11 @@ func (d *Decoder) claude(kind string, line gjson.Result) {
 	case "system":
 		d.claudeSystem(line)
 	case "assistant":
-		message, own := line.Get("message"), line.Get("parent_tool_use_id").Str == ""
-		d.claudeRequest(message, own)
-		d.claudeContent(schemas.AuthorAssistant, message.Get("content"), own)
+		var message, parent, id, model, usage, content gjson.Result
+		pick(line, member{"message", &message}, member{"parent_tool_use_id", &parent})
+		pick(message, member{"id", &id}, member{"model", &model}, member{"usage", &usage}, member{"content", &content})
+		d.claudeRequest(id.Str, model.Str, claudeUsage(usage), parent.Str == "")
+		d.claudeContent(schemas.AuthorAssistant, content, parent.Str == "")
 	case "user":
 		d.claudeContent(schemas.AuthorUser, line.Get("message.content"), false)
 	case "result":
@@ -68,12 +70,10 @@ func (d *Decoder) claudeSystem(line gjson.Result) {
 }
 
 // claudeRequest counts a reply once, however many lines repeat it. own is false for a subagent's.
-func (d *Decoder) claudeRequest(message gjson.Result, own bool) {
-	id, model := message.Get("id").Str, message.Get("model").Str
+func (d *Decoder) claudeRequest(id, model string, usage prices.Usage, own bool) {
 	if own && d.Model == "" && model != "<synthetic>" {
 		d.identify("", model)
 	}
-	usage := claudeUsage(message.Get("usage"))
 	usage.OneRequest = true
 	now, counted := request{ID: digest(id), Tokens: usage.Tokens}, request{}
 	if i := slices.IndexFunc(d.Requests, func(r request) bool { return r.ID == now.ID }); i >= 0 && id != "" {
@@ -131,14 +131,17 @@ func (d *Decoder) claudeContent(author schemas.Author, content gjson.Result, own
 		case kind == "thinking":
 			d.say(schemas.AuthorThinking, block.Get("thinking").Str)
 		case strings.HasSuffix(kind, "tool_use"):
-			if id := block.Get("id").Str; !d.knows(id) {
-				d.call(id, block.Get("name").Str, describe(block.Get("input")))
+			var id, name, input gjson.Result
+			if pick(block, member{"id", &id}, member{"name", &name}, member{"input", &input}); !d.knows(id.Str) {
+				d.call(id.Str, name.Str, describe(input))
 				if own {
 					d.Outcome = ""
 				}
 			}
 		case strings.HasSuffix(kind, "tool_result"):
-			d.answer(block.Get("tool_use_id").Str, readable(block.Get("content")), block.Get("is_error").Bool())
+			var call, result, failed gjson.Result
+			pick(block, member{"tool_use_id", &call}, member{"content", &result}, member{"is_error", &failed})
+			d.answer(call.Str, readable(result), failed.Bool())
 		}
 	}
 }

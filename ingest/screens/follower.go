@@ -24,6 +24,10 @@ const (
 	turnTime  = time.Second
 	// stuckTime ends a turn that has not reached the next keyframe even so.
 	stuckTime = 10 * time.Second
+	// A run that grew by floodBytes since the last round leaves the CPU to the log and the archive,
+	// and gets only one turn in floodRounds.
+	floodBytes  = 8 * schemas.MiB
+	floodRounds = 10
 )
 
 // Debt names a run whose keyframes are not complete. It outlasts a crash, and the run's end.
@@ -38,6 +42,9 @@ type follower struct {
 	*Screens
 	debts *state.Table[Debt]
 	wake  chan struct{}
+	// rounds counts them, and sizes holds the bytes that the last one found each due run to have.
+	rounds int
+	sizes  map[Debt]schemas.ByteSize
 
 	mu sync.Mutex
 	// due holds the runs that get a turn in the next round. Guarded by mu.
@@ -109,13 +116,15 @@ func (f *follower) round(ctx context.Context) {
 	f.mu.Unlock()
 
 	turns := map[Debt]*player{}
+	before := f.sizes
+	f.rounds, f.sizes = f.rounds+1, map[Debt]schemas.ByteSize{}
 	var held schemas.ByteSize
 	for _, debt := range due {
 		if held >= maxHeldKeyframes {
 			f.queue(debt)
 			continue
 		}
-		p, err := f.turn(ctx, debt)
+		p, err := f.turn(ctx, debt, before[debt])
 		switch status := schemas.StatusOf(err); {
 		case ctx.Err() != nil:
 			return
@@ -135,13 +144,18 @@ func (f *follower) round(ctx context.Context) {
 	f.finish(ctx, turns)
 }
 
-func (f *follower) turn(ctx context.Context, debt Debt) (*player, error) {
+var errFlooding = errors.New("the run prints too fast for its keyframes to be made now")
+
+func (f *follower) turn(ctx context.Context, debt Debt, sizeBefore schemas.ByteSize) (*player, error) {
 	run, err := f.record.Run(ctx, schemas.System(debt.Tenant), string(debt.Run))
 	if err != nil {
 		return nil, err
 	}
 	if err := f.debts.Create(ctx, string(debt.Run), debt); err != nil && !errors.Is(err, state.ErrExists) {
 		return nil, err
+	}
+	if f.sizes[debt] = run.Bytes; run.Bytes-sizeBefore >= floodBytes && f.rounds%floodRounds != 0 {
+		return nil, errFlooding
 	}
 	last, err := f.archive.Keyframe(ctx, run.Tenant, run.ID, time.Time{})
 	if err != nil {

@@ -21,6 +21,9 @@ import (
 // MaxMessage is the largest message that the bus must carry.
 const MaxMessage = 8 << 20
 
+// BulkQueue is how many messages may wait for one read on Bulk. The default would cost each read half a MiB.
+const BulkQueue = 512
+
 // Config says where the bus is.
 type Config struct {
 	// Dir holds the embedded server's files.
@@ -70,10 +73,11 @@ func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 		}
 		options = append(options, nats.InProcessServer(b.embedded), nats.Timeout(patience))
 	}
-	for _, conn := range []**nats.Conn{&b.Conn, &b.Bulk} {
-		if *conn, err = nats.Connect(config.URL, options...); err != nil {
-			return nil, fmt.Errorf("connect to NATS: %w", err)
-		}
+	if b.Conn, err = nats.Connect(config.URL, options...); err == nil {
+		b.Bulk, err = nats.Connect(config.URL, append(options, nats.SyncQueueLen(BulkQueue))...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}
 	if got := b.Conn.MaxPayload(); got < MaxMessage {
 		return nil, fmt.Errorf("the NATS server takes messages of %d bytes: set its max_payload to 8MB", got)

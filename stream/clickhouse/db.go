@@ -18,7 +18,11 @@ import (
 	"github.com/runwall/runwall/schemas"
 )
 
-const defaultDatabase = "runwall"
+const (
+	defaultDatabase = "runwall"
+	// blockBytes of an insert's text are sent at a time, which keeps the driver's buffers small. The server joins the blocks.
+	blockBytes = 1 << 20
+)
 
 // ErrAway is in the chain of every error that a later try may not meet.
 var ErrAway = schemas.Unavailablef("history is unavailable because ClickHouse does not answer; runs go on, so try again shortly")
@@ -118,7 +122,19 @@ func (db *DB) Insert(ctx context.Context, into string, fill func(add func(column
 		return classify(ctx, err)
 	}
 	defer batch.Close()
-	if err := fill(batch.Append); err != nil {
+	waiting := 0
+	if err := fill(func(columns ...any) error {
+		for _, column := range columns {
+			if text, ok := column.(string); ok {
+				waiting += len(text)
+			}
+		}
+		if err := batch.Append(columns...); err != nil || waiting < blockBytes {
+			return err
+		}
+		waiting = 0
+		return classify(ctx, batch.Flush())
+	}); err != nil {
 		return err
 	}
 	return classify(ctx, batch.Send())

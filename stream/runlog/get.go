@@ -10,14 +10,16 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/runwall/runwall/stream/bus"
 )
 
 // The stream is read by direct gets, which need no consumer. nats.go has no call for a get of
 // many messages, nor for the last under a wildcard, so they are made here.
 const getSubject = "$JS.API.DIRECT.GET." + streamName
 
-// fetchCount bounds the messages of one fetch, during which the stream takes no append.
-const fetchCount = 1024
+// fetchCount bounds the messages of one fetch, during which the stream takes no append. One more marks their end.
+const fetchCount = bus.BulkQueue - 1
 
 type getRequest struct {
 	From     uint64 `json:"seq,omitzero"`

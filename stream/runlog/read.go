@@ -99,7 +99,11 @@ func (l *Log) readFrom(ctx context.Context, subject string, from uint64, after s
 	if err != nil {
 		return Span{}, err
 	}
-	span := Span{First: after + 1}
+	size := 0
+	for _, m := range messages {
+		size += len(m.Lines)
+	}
+	span := Span{First: after + 1, Lines: make([]byte, 0, size)}
 	for _, m := range messages {
 		if m.First > span.Last()+1 {
 			break

@@ -62,7 +62,7 @@ func (s Span) Events() ([]schemas.Event, error) {
 	events := make([]schemas.Event, 0, s.Count)
 	for line := range bytes.Lines(s.Lines) {
 		events = append(events, schemas.Event{})
-		if err := json.Unmarshal(line, &events[len(events)-1]); err != nil {
+		if err := decodeEvent(line, &events[len(events)-1]); err != nil {
 			return nil, fmt.Errorf("decode event %d: %w", s.First+schemas.Cursor(len(events))-1, err)
 		}
 	}

@@ -17,6 +17,9 @@ import (
 // MaxBatch bounds the encoded events of one message. A single event may be larger.
 const MaxBatch = 512 << 10
 
+// usualOverhead is about what an output event's line holds besides its text.
+const usualOverhead = 128
+
 var (
 	// ErrExists refuses to create a run that the log holds.
 	ErrExists = errors.New("the run exists")
@@ -160,6 +163,11 @@ func (w *Writer) Append(ctx context.Context, events []schemas.Event, state func(
 // pack numbers and encodes as many events as fit one message, and folds them into run.
 func pack(run *schemas.Run, events []schemas.Event) (Span, error) {
 	span := Span{First: run.Seq + 1}
+	room := 0
+	for i := 0; i < len(events) && room < MaxBatch; i++ {
+		room += usualOverhead + len(events[i].Text)*17/16
+	}
+	span.Lines = make([]byte, 0, room)
 	now := time.Now()
 	for i := range events {
 		e := events[i]
