@@ -14,12 +14,12 @@ import (
 const (
 	growthCPU    = "CPU of `serve`"
 	growthMemory = "memory of `serve`"
-	growthList   = "time to list 100 runs"
+	growthList   = "time to list 40 runs"
 	growthSearch = "time to find a line"
 
 	// historyRuns is the smaller history, in runs that printed historyBytes each.
-	historyRuns  = 100
-	historyBytes = 8 << 10
+	historyRuns  = 40
+	historyBytes = 32 << 10
 )
 
 var growthLoads = []struct {

@@ -32,7 +32,7 @@ func idleRound(ctx context.Context, set *settings, got samples) error {
 	if err := pause(ctx, 2*time.Second); err != nil { // for the warm sandboxes to start
 		return err
 	}
-	used, err := meter(func() error { return pause(ctx, set.duration) }, r.process(), r.clickHouse)
+	used, err := meter(func() error { return pause(ctx, 2*set.duration) }, r.process(), r.clickHouse)
 	if err != nil {
 		return err
 	}

@@ -23,18 +23,20 @@ type scenario struct {
 	name  string
 	round func(context.Context, *settings, samples) error
 	rows  func(samples) []row
+	// slow gives it only one round, unless -rounds is set.
+	slow bool
 }
 
 var scenarios = []scenario{
-	{"wall", wallLoad.round, wallLoad.rows},
-	{"single", singleLoad.round, singleLoad.rows},
-	{"start", startRound, startRows},
-	{"flood", floodRound, floodRows},
-	{"decode", decodeRound, decodeRows},
-	{"idle", idleRound, idleRows},
-	{"resume", resumeRound, resumeRows},
-	{"growth", growthRound, growthRows},
-	{"sandboxes", sandboxesRound, sandboxesRows},
+	{name: "wall", round: wallLoad.round, rows: wallLoad.rows},
+	{name: "single", round: singleLoad.round, rows: singleLoad.rows},
+	{name: "start", round: startRound, rows: startRows},
+	{name: "flood", round: floodRound, rows: floodRows},
+	{name: "decode", round: decodeRound, rows: decodeRows},
+	{name: "idle", round: idleRound, rows: idleRows},
+	{name: "resume", round: resumeRound, rows: resumeRows},
+	{name: "growth", round: growthRound, rows: growthRows},
+	{name: "sandboxes", round: sandboxesRound, rows: sandboxesRows, slow: true},
 }
 
 type settings struct {
@@ -42,6 +44,8 @@ type settings struct {
 	rounds   int
 	duration time.Duration
 	only     string
+	// everyRound says that slow scenarios get all their rounds too.
+	everyRound bool
 }
 
 // patience bounds a round, besides the time for which it measures.
@@ -65,13 +69,14 @@ func run() (err error) {
 	var set settings
 	flag.StringVar(&set.runwall, "runwall", "bin/runwall", "the `program` to measure, with libexec beside it")
 	flag.IntVar(&set.rounds, "rounds", 3, "how many rounds each median is of")
-	flag.DurationVar(&set.duration, "duration", 3*time.Second, "how long a steady load is measured in each round")
+	flag.DurationVar(&set.duration, "duration", 2*time.Second, "how long a steady load is measured in each round")
 	flag.StringVar(&set.only, "only", "", "in wall and single, run only the servers whose names hold this `text`")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: bench [flags] [%s]...\n", strings.Join(names, "|"))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
+	flag.Visit(func(f *flag.Flag) { set.everyRound = set.everyRound || f.Name == "rounds" })
 	for _, name := range flag.Args() {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("%q is not one of %s; flags go first", name, strings.Join(names, ", "))
@@ -98,7 +103,11 @@ func run() (err error) {
 // measure prints the scenario's rows, from whatever its rounds could measure.
 func (s scenario) measure(ctx context.Context, set *settings) (failures error) {
 	got := samples{}
-	for round := 1; round <= set.rounds && ctx.Err() == nil; round++ {
+	rounds := set.rounds
+	if s.slow && !set.everyRound {
+		rounds, s.name = 1, s.name+" (one round)"
+	}
+	for round := 1; round <= rounds && ctx.Err() == nil; round++ {
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(ctx, patience+10*set.duration)
 		if err := s.round(ctx, set, got); err != nil {

@@ -60,5 +60,5 @@ func resumeRound(ctx context.Context, set *settings, got samples) error {
 }
 
 func resumeRows(got samples) []row {
-	return []row{got.row(resumeMemory), got.row(resumeRestart), got.row(resumeTime), got.row(resumeQueries).atMost(float64(resumeLoad.runs))}
+	return []row{got.row(resumeMemory), got.row(resumeRestart), got.row(resumeTime), got.row(resumeQueries).atMost(float64(resumeLoad.viewers / 20))}
 }
