@@ -4,11 +4,6 @@ export function hasEnded(run: Pick<Run, "status">): boolean {
   return run.status !== "queued" && run.status !== "running";
 }
 
-/** How many seconds into the run a moment lies. */
-export function offsetInto(run: Run, at: string): number {
-  return Math.max(0, (Date.parse(at) - Date.parse(run.started_at ?? run.dispatched_at)) / 1000);
-}
-
 /** Milliseconds since dispatch; it stops when the run does. */
 export function elapsedMs(run: Run, now: number): number {
   return Math.max(0, (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.dispatched_at));
