@@ -23,12 +23,13 @@ type Runner interface {
 }
 
 // Serve speaks MCP until stdin has ended and each request is answered, or ctx ends.
-func Serve(ctx context.Context, runner Runner, stdin io.ReadCloser, stdout io.WriteCloser) error {
+func Serve(ctx context.Context, runner Runner, stdin io.ReadCloser, stdout io.Writer) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "runwall", Version: "1"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	server.AddReceivingMiddleware(listFrom(runner), callThrough(server, runner))
-	return server.Run(ctx, patientTransport{&mcp.IOTransport{Reader: stdin, Writer: stdout, MaxLineLength: maxMessage}})
+	lines := newSoundLines(stdin, stdout)
+	return server.Run(ctx, patientTransport{&mcp.IOTransport{Reader: lines, Writer: lines, MaxLineLength: maxMessage}})
 }
 
 // listFrom asks the runner each time, so a tool that was saved meanwhile is there.
