@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -69,7 +70,30 @@ func describeJSONError(err error) error {
 	case key == "":
 		return schemas.Invalidf("the body must be a JSON object")
 	}
-	return schemas.Invalidf("%.80q has the wrong type: want %v", key, semantic.GoType)
+	return schemas.Invalidf("%.80q has the wrong type: want %s", key, jsonKind(semantic.GoType))
+}
+
+// jsonKind names a Go type for those who write JSON.
+func jsonKind(t reflect.Type) string {
+	if t == nil {
+		return "another"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return jsonKind(t.Elem())
+	case reflect.Slice:
+		return "an array"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
 }
 
 // Query returns all of the request's query parameters.

@@ -79,7 +79,7 @@ func TestBadRequestsAreRefusedByTheirCause(t *testing.T) {
 		``:                                     "needs a JSON body",
 		`{"command":["true"]`:                  "not JSON",
 		`["true"]`:                             "must be a JSON object",
-		`{"command":"true"}`:                   `\"command\" has the wrong type`,
+		`{"command":"true"}`:                   `\"command\" has the wrong type: want an array`,
 		`{"command":["true"],"memroy":"1GiB"}`: `unknown key \"memroy\"`,
 		`{"command":["true"],"memory":"much"}`: `memory: \"much\" is not a size`,
 		`{"command":["true"],"tenant":"default"}`: `unknown key \"tenant\"`,
