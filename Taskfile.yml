@@ -99,9 +99,9 @@ tasks:
       - npm run e2e -- {{.CLI_ARGS}}
 
   test:faults:
-    desc: Kill the server 100 times under load, and check that nothing is lost; another seed goes after --, as -seed 2
+    desc: Kill the server 100 times under load, set off a fork bomb, and check that nothing is lost; another seed goes after --, as -seed 2
     deps: [build]
-    cmd: go test -trimpath -count 1 -timeout 20m -v ./cmd/runwall/faulttest -run RandomKills -kills 100 {{.CLI_ARGS}}
+    cmd: go test -trimpath -count 1 -timeout 20m -v ./cmd/runwall/faulttest -run 'RandomKills|Hostile' -bomb -kills 100 {{.CLI_ARGS}}
 
   test:agents:
     desc: Install the real agents from npm, and run them in sandboxes against a stand-in model

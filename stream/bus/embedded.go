@@ -61,7 +61,10 @@ func (l *serverLog) Debugf(string, ...any)  {}
 func (l *serverLog) Tracef(string, ...any)  {}
 
 func (l *serverLog) Warnf(format string, args ...any) {
-	l.logger.Warn("JetStream: " + fmt.Sprintf(format, args...))
+	// After a crash each table says this, as it rebuilds an index.
+	if text := fmt.Sprintf(format, args...); !strings.Contains(text, "TTL state is outdated") {
+		l.logger.Warn("JetStream: " + text)
+	}
 }
 
 func (l *serverLog) Errorf(format string, args ...any) {

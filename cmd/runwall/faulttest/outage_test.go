@@ -4,6 +4,7 @@ package faulttest
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/clickhouse"
 	"github.com/runwall/runwall/stream/libexec/libexectest"
 )
 
@@ -73,22 +75,56 @@ func TestRunsGoOnWhileClickHouseIsAway(t *testing.T) {
 	r.wantRuns(2)
 }
 
+func TestRetriedInsertsCountOnceAndTinyEventsMakeFewParts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "--warm", "0")
+	began := time.Now()
+	r.Start(t)
+	id, end := r.report()
+	// A group's events are stored, and then its summaries are refused: so the whole of it comes again.
+	must(t, r.db.Exec(t.Context(), "ALTER TABLE runs ADD CONSTRAINT refuse CHECK seq = 0"))
+	servertest.Eventually(t, "spend and search say that they are behind", func() bool {
+		return strings.Contains(r.Try(t, "spend").Stderr, "history is catching up") &&
+			strings.Contains(r.HTTP(t, http.MethodGet, "/api/v1/search?q=counted", "").Body, `"behind":true`)
+	})
+	must(t, r.db.Exec(t.Context(), "ALTER TABLE runs DROP CONSTRAINT refuse"))
+	end()
+	r.finish()
+	r.wantCounted(id)
+	r.wantRuns(1)
+
+	inserts, err := clickhouse.Select(t.Context(), r.db, clickhouse.Value[int64], "SELECT max(max_block_number) FROM system.parts WHERE table = 'events'")
+	must(t, err)
+	if took := time.Since(began); float64(inserts[0]) > 10+2*took.Seconds() {
+		t.Errorf("%d events in %s took %d inserts, each a part", len(*r.seen[id]), took, inserts[0])
+	}
+}
+
 func (r *rig) wantRuns(want int64) {
 	if got := servertest.JSON[schemas.Spend](r.t, r.User, "spend").Total.Runs; got != want {
 		r.t.Errorf("spend counts %d runs, want %d", got, want)
 	}
 }
 
-// smallDisk mounts a filesystem of 1 GiB until the test ends.
-func smallDisk(t *testing.T) string {
-	image, dir := filepath.Join(t.TempDir(), "image"), t.TempDir()
-	sh := func(script string) {
-		if output, err := exec.Command("sh", "-ec", script, "sh", image, dir).CombinedOutput(); err != nil {
-			t.Fatalf("%s (it needs root): %v\n%s", script, err, output)
-		}
+func shell(t *testing.T, script string, args ...string) {
+	t.Helper()
+	if output, err := exec.Command("sh", append([]string{"-ec", script, "sh"}, args...)...).CombinedOutput(); err != nil {
+		t.Fatalf("%s with %q: %v\n%s", script, args, err, output)
 	}
-	sh(`truncate -s 1G "$1"; mkfs.ext4 -q -m 0 "$1"; mount -o loop "$1" "$2"`)
-	t.Cleanup(func() { sh(`umount --lazy "$2"`) })
+}
+
+// newImage returns the file of an empty filesystem of 1 GiB.
+func newImage(t *testing.T) string {
+	image := filepath.Join(t.TempDir(), "image")
+	shell(t, `truncate -s 1G "$1"; mkfs.ext4 -q -m 0 "$1"`, image)
+	return image
+}
+
+// mount mounts an image until the test ends, which needs root.
+func mount(t *testing.T, image string) string {
+	dir := t.TempDir()
+	shell(t, `mount -o loop "$1" "$2"`, image, dir)
+	t.Cleanup(func() { shell(t, `umount --lazy "$1"`, dir) })
 	return dir
 }
 
@@ -110,7 +146,7 @@ func fill(t *testing.T, disk string, spare int64) string {
 
 func TestAFullDiskHoldsRunsBackUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
-	disk := smallDisk(t)
+	disk := mount(t, newImage(t))
 	r := newRig(t, "--warm", "0")
 	r.Data = filepath.Join(disk, "data")
 	r.Start(t)
@@ -143,7 +179,6 @@ func TestAFullDiskHoldsRunsBackUntilThereIsRoom(t *testing.T) {
 		return after != ""
 	})
 	r.watch(after)
-	r.WaitForText(t, after, "counted 10.")
 	r.finish()
 	r.wantCounted(id, after)
 	r.wantRuns(2)
@@ -185,16 +220,21 @@ func TestSIGTERMSendsThousandsOfViewersAwayInTurn(t *testing.T) {
 	r.wantCounted(id)
 }
 
+var bomb = flag.Bool("bomb", false, "also set off a fork bomb in a sandbox")
+
 func TestHostileRunsHarmOnlyThemselves(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.Start(t)
 	bystander := r.run(counter)
-	for script, want := range map[string]string{
-		`bomb() { bomb & bomb & wait; }; bomb 2>&1 | grep -m1 -io 'cannot fork'`:                        "annot fork",
+	hostile := map[string]string{
 		`cat /dev/zero >/work/all & cat /dev/zero >/tmp/all; wait`:                                      "No space left on device",
 		`echo flooding; for i in 1 2 3 4; do while :; do runwall-guest tool -- true; done & done; wait`: "flooding",
-	} {
+	}
+	if *bomb {
+		hostile[`bomb() { bomb & bomb & wait; }; bomb 2>&1 | grep -m1 -io 'cannot fork'`] = "annot fork"
+	}
+	for script, want := range hostile {
 		id := r.Detach(t, "--processes", "64", "--disk", "32MiB", "--cpus", "0.5", "--timeout", "5s", "--", "sh", "-c", script)
 		defer r.Wait(t, id)
 		r.WaitForText(t, id, want)

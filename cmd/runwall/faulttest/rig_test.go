@@ -31,7 +31,8 @@ type rig struct {
 	*servertest.Server
 	t     *testing.T
 	gates string
-	// history reads the server's ClickHouse, past the log and every cache.
+	// db and history reach the server's ClickHouse, past the log and every cache.
+	db      *clickhouse.DB
 	history *archive.Archive
 
 	viewers conc.WaitGroup
@@ -47,7 +48,7 @@ func newRig(t *testing.T, flags ...string) *rig {
 		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(r.Data, "clickhouse", name))
 	}})
 	must(t, err)
-	r.history = archive.Open(db)
+	r.db, r.history = db, archive.Open(db)
 	t.Cleanup(func() {
 		r.viewers.Wait()
 		_ = db.Close()

@@ -1,0 +1,50 @@
+//go:build linux
+
+package faulttest
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
+	"github.com/runwall/runwall/schemas"
+)
+
+// A copy of a mounted disk's image has what reached the disk, and nothing that was only in memory.
+func TestAPowerCutKeepsWhatWasSynced(t *testing.T) {
+	t.Parallel()
+	for sync, promised := range map[string]string{"always": "counted 300.", "1s": "counted 200."} { // 100 lines take over 2 s
+		t.Run(sync, func(t *testing.T) {
+			t.Parallel()
+			image := newImage(t)
+			disk := mount(t, image)
+			r := newRig(t, "--warm", "0", "--sync", sync)
+			r.Data = filepath.Join(disk, "data")
+			r.Start(t)
+			r.furnish()
+			id := r.Detach(t, "--disk", "16MiB", "--", "sh", "-c", counter)
+			r.WaitForText(t, id, "counted 300.")
+			r.killClickHouse()
+			r.Kill(t)
+			shell(t, `cp --sparse=always "$1" "$1.cut"`, image)
+			r.Must(t, "cleanup", "--data", r.Data)
+
+			disk = mount(t, image+".cut")
+			after := newRig(t, "--warm", "0")
+			after.Data = filepath.Join(disk, "data")
+			// The harness would take the old address for the new, and a real boot retires the image "host".
+			shell(t, `rm -r "$1"/url "$1"/images/*/host-*`, after.Data)
+			after.Start(t)
+			events, printed := after.Events(t, id), after.Try(t, "tail", string(id)).Stdout
+			if end := events[len(events)-1]; end.Reason != schemas.ReasonLost || !strings.Contains(printed, promised) ||
+				!strings.HasPrefix(numbered("counted %d.", len(printed)), printed) {
+				t.Errorf("want a lost run with each line up to %q at least; got %s after %d lines", promised, end.Reason, strings.Count(printed, "\n"))
+			}
+			servertest.Eventually(t, "history agrees with the log", func() bool { return cmp.Equal(events, after.archived(after.Wait(t, id))) })
+			after.wantFurnished()
+		})
+	}
+}
