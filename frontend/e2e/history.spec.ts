@@ -13,14 +13,15 @@ function reportAgent(tenant: Tenant, model: string, cost: number): void {
   );
 }
 
-function importCast(tenant: Tenant): string {
+const refusal = [
+  [1, "o", "🙂 <b>db</b>: \u001b[31mconnection re"],
+  [72.0004, "o", "fused\u001b[0m\r\n"],
+];
+
+function importCast(tenant: Tenant, events: unknown[] = refusal): string {
   const cast = test.info().outputPath("night.cast");
-  const events = [
-    { version: 2, width: 80, height: 24 },
-    [1, "o", "🙂 <b>db</b>: \u001b[31mconnection re"],
-    [72.0004, "o", "fused\u001b[0m\r\n"],
-  ];
-  writeFileSync(cast, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  const lines = [{ version: 2, width: 80, height: 24 }, ...events];
+  writeFileSync(cast, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
   return tenant.runwall(["import", cast]);
 }
 
@@ -50,13 +51,41 @@ test("a hit shows its line as text, and links to its moment", async ({ page, ten
   await page.getByLabel("Text to find").fill("Connection REFUSED");
   const hit = page.getByRole("link", { name: "1:12 🙂 <b>db</b>: connection refused" });
   await expect(hit.locator("mark")).toHaveText("connection refused");
-  await expect(hit).toHaveAttribute("href", `/dashboard/sandboxes?run=${id}&t=72.001`);
+  await expect(hit).toHaveAttribute("href", `/dashboard/sandboxes?run=${id}&t=72.0004&find=Connection+REFUSED`);
   await page.keyboard.press("ArrowDown");
   await expect(hit).toBeFocused();
   await expectAccessible(page);
 
   await page.getByLabel("Status").selectOption("failed");
   await expect(page.getByRole("heading", { name: "No match" })).toBeVisible();
+});
+
+test("a hit opens its very moment, and is quoted even if it scrolled away at once", async ({ page, tenant }) => {
+  const id = importCast(tenant, [
+    [1.0002, "o", "disk full, for an instant"],
+    [1.0004, "o", "\r\u001b[K"],
+    [5, "o", `disk full, and gone\r\n${"frame\r\n".repeat(200)}`],
+  ]);
+  await expect.poll(() => tenant.runwall(["search", "and gone", "--json"])).toContain(id);
+  await page.goto("/dashboard/search?q=disk+full");
+  const popOut = page.getByRole("dialog");
+  const found = popOut.getByRole("region", { name: "Found here" }).getByRole("button");
+
+  await page.getByRole("link", { name: "for an instant" }).click();
+  await expect(popOut.getByRole("log")).toContainText("disk full, for an instant");
+  await expect(found).toHaveText([/for an instant/]);
+  await page.goBack();
+  await page.getByRole("link", { name: "and gone" }).click();
+  await expect(found).toHaveText([/disk full, and gone/]);
+
+  const details = popOut.getByRole("region", { name: "Details" });
+  for (const fact of ["Status", "Run id", "Sandbox class", "Session", "Elapsed", "Agent time", "Command"]) {
+    await expect(details.getByText(fact, { exact: true })).toBeVisible();
+  }
+  await expect(details.getByRole("button", { name: "Copy run id" })).toBeVisible();
+  await expectAccessible(page);
+  await page.keyboard.press("Escape");
+  await expect(page).toHaveURL(/sandboxes$/);
 });
 
 test("activity keeps its filters in the address, and sets retention", async ({ page, tenant }) => {

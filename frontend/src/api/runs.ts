@@ -9,9 +9,15 @@ export function elapsedMs(run: Run, now: number): number {
   return Math.max(0, (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.dispatched_at));
 }
 
+/** A moment as a link names it: rounded up to the microsecond, so that it shows all that had appeared by then. */
+export function toLink(seconds: number): number {
+  const floatError = 0.01;
+  return Math.max(0, Math.ceil(seconds * 1e6 - floatError)) / 1e6;
+}
+
 /** The dashboard's path that opens a run, or a moment of it. */
 export function runPath(id: string, seconds?: number): string {
-  return `/sandboxes?run=${encodeURIComponent(id)}${seconds === undefined ? "" : `&t=${Number(seconds.toFixed(3))}`}`;
+  return `/sandboxes?run=${encodeURIComponent(id)}${seconds === undefined ? "" : `&t=${toLink(seconds)}`}`;
 }
 
 export function missionPath(id: string): string {

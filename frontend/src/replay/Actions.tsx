@@ -11,7 +11,6 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { capitalize } from "../ui/format";
 import { Notice } from "../ui/states";
 import type { Playback } from "./playback";
-import { toLink } from "./time";
 
 const downloads = [
   { format: "cast", name: "Recording", about: "asciicast v2, for asciinema's player" },
@@ -59,7 +58,7 @@ export function Actions({ run, playback, onDeleted }: ActionsProps): ReactNode {
             Run again
           </Button>
         )}
-        <CopyButton text={() => `${location.origin}/dashboard${runPath(run.id, toLink(playback.get().position))}`}>
+        <CopyButton text={() => `${location.origin}/dashboard${runPath(run.id, playback.get().position)}`}>
           Copy link to this moment
         </CopyButton>
         <Button icon={Download} onClick={() => setAsking("download")}>

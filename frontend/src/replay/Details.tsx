@@ -1,46 +1,40 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { missionPath } from "../api/runs";
 import type { RunDetail, RunSpec } from "../api/wire.gen";
-import { Cost, ShortId } from "../ui/badges";
-import { Facts } from "../ui/Facts";
-import { formatBytes, formatCount, formatPlural, formatTime } from "../ui/format";
+import { ShortId } from "../ui/badges";
+import { formatBytes, formatCount } from "../ui/format";
+import { RunRail } from "../ui/RunRail";
 import { runPagePath } from "./paths";
 
-/** What the run was asked to do, and what it used. Facts that only some runs have are left out of the others. */
+/** The rail, then what the run was asked to do and what it used. Facts that only some runs have are left out of others. */
 export function Details({ run }: { run: RunDetail }): ReactNode {
   const { spec, tokens } = run;
   const tokenCount = tokens.input + tokens.cache_read + tokens.cache_write + tokens.output;
   const occasional: Record<string, ReactNode> = {
     Prompt: spec.prompt && <Long text={spec.prompt} />,
     Allowed: spec.allow?.join(", "),
-    Agent: run.agent,
-    Model: run.model,
-    Work:
-      run.turns + run.tool_calls > 0 &&
-      `${formatPlural(run.turns, "turn")}, ${formatPlural(run.tool_calls, "tool call")}`,
+    "Tool calls": run.tool_calls > 0 && formatCount(run.tool_calls),
     Tokens: tokenCount > 0 && formatCount(tokenCount),
-    Cost: (run.cost_usd !== null || tokenCount > 0) && <Cost run={run} />,
     "Peak memory": run.peak_memory !== null && formatBytes(run.peak_memory),
     "Called by": run.parent && (
       <Link href={runPagePath(run.parent)}>
         <ShortId id={run.parent} />
       </Link>
     ),
-    Mission: run.mission && <Link href={missionPath(run.mission)}>{run.step || <ShortId id={run.mission} />}</Link>,
+    Step: run.step,
     Labels: Object.entries(run.labels ?? {})
       .map(([key, value]) => `${key}=${value}`)
       .join(", "),
   };
   return (
-    <Facts
-      facts={{
+    <RunRail
+      run={run}
+      more={{
         Command: spec.command && <Long text={spec.command.map(quoted).join(" ")} />,
         Image: spec.image,
         Limits: limitsText(spec),
-        Class: run.class,
         ...Object.fromEntries(Object.entries(occasional).filter(([, value]) => value)),
-        Started: `${formatTime(run.started_at ?? run.dispatched_at)} by ${run.user}`,
+        User: run.user,
       }}
     />
   );

@@ -111,7 +111,7 @@ function Opened(props: RunViewProps & { run: RunDetail; onDeleted: () => void })
       <div className="run-body">
         <Stage run={run} playback={playback} marks={marks} arrows={!onClose} />
         <div className="run-side">
-          <section aria-label="Details">
+          <section aria-label="Details" className="stack">
             <Details run={run} />
           </section>
           <section aria-label="Timeline" className="run-timeline">

@@ -4,8 +4,10 @@ import type { RunDetail } from "../api/wire.gen";
 import { TerminalView } from "../terminal/TerminalView";
 import { Button } from "../ui/Button";
 import { useShortcuts } from "../ui/keys";
+import { useParam } from "../ui/params";
 import { Controls } from "./Controls";
 import { pressKey } from "./keys";
+import { Matches } from "./Matches";
 import type { Marks } from "./marks";
 import type { Playback } from "./playback";
 import { Transcript } from "./Transcript";
@@ -25,6 +27,7 @@ interface StageProps {
 /** The screen or the transcript, with the player below and the failure above. */
 export function Stage({ run, playback, marks, arrows }: StageProps): ReactNode {
   const [reading, setReading] = useState(false);
+  const sought = useParam("find");
   const playerRef = useRef<HTMLDivElement>(null);
   const toggleFullScreen = (): void => {
     // A browser that refuses leaves the page as it is.
@@ -47,6 +50,7 @@ export function Stage({ run, playback, marks, arrows }: StageProps): ReactNode {
   return (
     <div className="stage">
       {run.status === "failed" && <WhyItFailed run={run} onSeek={show} />}
+      {sought && <Matches run={run} text={sought} onSeek={show} />}
       <div className="player" ref={playerRef}>
         <div className="row player-views">
           <Button variant="quiet" icon={Monitor} aria-pressed={!reading} onClick={() => setReading(false)}>

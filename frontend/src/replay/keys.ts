@@ -22,7 +22,7 @@ export const keyHelp: Record<string, string> = {
 /** Carries out the player's key, and says whether it is one. */
 export function pressKey(key: string, playback: Playback, { moments }: Marks): boolean {
   const { mode, position, length, speed, skipIdle } = playback.get();
-  const before = position - (mode === "paused" ? 1000 * MICROSECOND : GRACE_SECONDS * speed);
+  const before = position - (mode === "paused" ? MICROSECOND / 2 : GRACE_SECONDS * speed);
   const changeSpeed = (step: number): void => playback.change({ speed: speeds[speeds.indexOf(speed) + step] ?? speed });
   const actions: Record<string, () => unknown> = {
     " ": () => playback.toggle(),

@@ -17,12 +17,3 @@ export function lengthOf(run: Run, now: number): number {
   if (run.ended_at) return exactOffset(run, run.ended_at);
   return run.started_at ? Math.max(exactOffset(run, run.updated_at), (now - Date.parse(run.started_at)) / 1000) : 0;
 }
-
-/** A link names a millisecond, and shows all that happened within it. */
-export function toLink(seconds: number): number {
-  return Math.floor(Math.round(seconds * 1e6) / 1000) / 1000;
-}
-
-export function fromLink(seconds: number): number {
-  return toLink(seconds) + 999 * MICROSECOND;
-}

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { toLink } from "../api/runs";
 import type { Run } from "../api/wire.gen";
 import { Playback } from "./playback";
-import { fromLink, toLink } from "./time";
 
 /** The address changes no more often than this. */
 const SETTLE_MS = 250;
@@ -32,7 +32,7 @@ export function usePlayback(run: Run, offset?: number, onOffset?: (seconds: numb
     if (offset === linked.current) return;
     linked.current = offset;
     playback.change({ mode: "paused" });
-    void (offset === undefined ? playback.toEnd() : playback.seek(fromLink(offset)));
+    void (offset === undefined ? playback.toEnd() : playback.seek(offset));
   }, [playback, offset]);
 
   const report = useEffectEvent(() => {

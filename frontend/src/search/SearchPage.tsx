@@ -79,7 +79,7 @@ function Hits({ text }: { text: string }): ReactNode {
         </Empty>
       )}
       {runs.map((run) => (
-        <RunHits key={run[0].run} hits={run} />
+        <RunHits key={run[0].run} hits={run} text={text} />
       ))}
       <MorePages pages={pages} />
     </div>

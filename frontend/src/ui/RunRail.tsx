@@ -12,8 +12,8 @@ import { Confirm } from "./Dialog";
 import { Facts } from "./Facts";
 import { formatCount, formatDuration, formatTime } from "./format";
 
-/** What there is to know of a run at a glance, and the ways from it to its mission. */
-export function RunRail({ run }: { run: Run }): ReactNode {
+/** What there is to know of a run at a glance, then any `more` facts, and the ways from it to its mission. */
+export function RunRail({ run, more }: { run: Run; more?: Record<string, ReactNode> }): ReactNode {
   const [stopping, setStopping] = useState(false);
   const mayStop = useMay("act") && !hasEnded(run);
   const mono = (text: string): ReactNode => text && <span className="mono">{text}</span>;
@@ -33,6 +33,7 @@ export function RunRail({ run }: { run: Run }): ReactNode {
           Turns: formatCount(run.turns),
           Cost: <Cost run={run} />,
           "Agent time": formatDuration(run.agent_time_ms),
+          ...more,
         }}
       />
       <div className="row">

@@ -24,7 +24,7 @@ export function PopOut({ id, tiles, onClose }: PopOutProps): ReactNode {
     const ring = tiles.filter((run) => run.status === "running" || run.id.startsWith(id));
     const here = ring.findIndex((run) => run.id.startsWith(id));
     const next = ring.at(here < 0 ? Math.min(0, by) : (here + by) % ring.length);
-    if (next) setParams({ run: next.id, t: null });
+    if (next) setParams({ run: next.id, t: null, find: null });
   };
   useShortcuts(({ key }) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
@@ -56,7 +56,7 @@ function Opened({ id, onStep, onClose }: { id: string; onStep: (by: number) => v
       <RunView
         runId={id}
         offset={seconds >= 0 ? seconds : undefined}
-        onOffset={(to) => setParams({ t: to === undefined ? null : String(Number(to.toFixed(3))) })}
+        onOffset={(to) => setParams({ t: to === undefined ? null : String(to) })}
         onClose={onClose}
       />
     </Suspense>

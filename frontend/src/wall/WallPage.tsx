@@ -50,7 +50,7 @@ export function WallPage(): ReactNode {
         {layout.tiles.length === 0 && (state === "connecting" ? <Loading /> : <Bare filtered={current.length > 0} />)}
         {!kiosk && <RecentRuns filter={filter} tiled={tiled} />}
       </div>
-      {open && <PopOut id={open} tiles={layout.tiles} onClose={() => setParams({ run: null, t: null })} />}
+      {open && <PopOut id={open} tiles={layout.tiles} onClose={() => setParams({ run: null, t: null, find: null })} />}
     </div>
   );
 }
