@@ -105,13 +105,6 @@ func TestReadsOfOneRun(t *testing.T) {
 	page, err = a.Events(ctx, "acme", id, 85, 1000)
 	wantSame(t, "events before a hole", len(page), 5, err)
 
-	for at, want := range map[time.Time]schemas.Cursor{
-		{}: 0, events[7].At: 8, events[7].At.Add(-time.Microsecond): 7, midnight: 3, midnight.AddDate(900, 0, 0): 100,
-	} {
-		seq, err := a.SeqAt(ctx, "acme", id, at)
-		wantSame(t, "SeqAt "+at.String(), seq, want, err)
-	}
-
 	marks, err := a.Marks(ctx, "acme", id, []schemas.EventType{schemas.EventMarker, schemas.EventTurn}, 0, 10, 2)
 	events[4].Text = "äb"
 	wantSame(t, "marks", marks, []schemas.Event{events[4], events[9]}, err)

@@ -108,16 +108,6 @@ func (a *Archive) Events(ctx context.Context, tenant schemas.TenantID, id schema
 	return events, nil
 }
 
-// SeqAt returns the number of the last archived event at or before a moment, or 0 if there is none.
-func (a *Archive) SeqAt(ctx context.Context, tenant schemas.TenantID, id schemas.RunID, at time.Time) (schemas.Cursor, error) {
-	seqs, err := clickhouse.Select(ctx, a.db, clickhouse.Value[uint64], `
-		SELECT seq FROM events WHERE tenant = ? AND run = ? AND at <= ? ORDER BY seq DESC LIMIT 1`, tenant, id, clickhouse.Time(at))
-	if len(seqs) == 0 {
-		return 0, err
-	}
-	return schemas.Cursor(seqs[0]), err
-}
-
 // Marks returns up to limit events of the given types after a cursor, in order, without reading the
 // rest of the run. Each keeps only the first maxText characters of its text.
 func (a *Archive) Marks(ctx context.Context, tenant schemas.TenantID, id schemas.RunID, types []schemas.EventType, after schemas.Cursor, limit, maxText int) ([]schemas.Event, error) {
