@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -60,7 +62,8 @@ type reader struct {
 // event in memory. A file that is no recording is refused with a Problem that names the line.
 func Read(file io.Reader, visit func(time.Duration, schemas.Event) error) (Recording, error) {
 	r := &reader{visit: visit, line: 1}
-	input := bufio.NewReaderSize(file, 64<<10)
+	// PowerShell saves UTF-16, with a byte order mark.
+	input := bufio.NewReaderSize(&lineEnds{input: transform.NewReader(file, unicode.BOMOverride(transform.Nop))}, 64<<10)
 	if err := r.skipBanner(input); err != nil {
 		return r.Recording, err
 	}
@@ -69,6 +72,33 @@ func Read(file io.Reader, visit func(time.Duration, schemas.Event) error) (Recor
 		err = r.readLines(rest)
 	}
 	return r.Recording, err
+}
+
+// lineEnds turns CR, and CR LF, into LF. No string of JSON can hold a bare CR.
+type lineEnds struct {
+	input   io.Reader
+	afterCR bool
+}
+
+// Read takes all that p can hold, since a scanner searches a long line anew after each read.
+func (l *lineEnds) Read(p []byte) (n int, err error) {
+	for more := 0; n < len(p) && err == nil; n += more {
+		more, err = l.input.Read(p[n:])
+	}
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, b := range p[:n] {
+		switch {
+		case b == '\r':
+			kept = append(kept, '\n')
+		case b != '\n' || !l.afterCR:
+			kept = append(kept, b)
+		}
+		l.afterCR = b == '\r'
+	}
+	return len(kept), err
 }
 
 func refuse(line int, format string, args ...any) error {
@@ -85,11 +115,12 @@ func (r *reader) skipBanner(input *bufio.Reader) error {
 			return input.UnreadRune()
 		case char == '\n':
 			r.line++
-		case err == nil && !strings.ContainsRune(" \t\r"+bom, char):
+		case err == nil && !strings.ContainsRune(" \t"+bom, char):
 			if firstWords == 0 {
 				firstWords = r.line
 			}
-			if _, err = input.ReadSlice('\n'); char == '[' {
+			var rest []byte
+			if rest, err = input.ReadSlice('\n'); char == '[' && jsontext.Value("["+string(rest)).IsValid(lenient...) {
 				err = io.EOF // an event, and no header before it
 			}
 			r.line++
@@ -100,7 +131,7 @@ func (r *reader) skipBanner(input *bufio.Reader) error {
 			return err
 		}
 	}
-	return refuse(max(firstWords, 1), `not an asciicast, which is UTF-8 text that begins with a header such as {"version": 2, "width": 80, "height": 24}`)
+	return refuse(max(firstWords, 1), `not an asciicast, which is text that begins with a header such as {"version": 2, "width": 80, "height": 24}`)
 }
 
 // readLines reads the events of versions 2 and 3.
@@ -108,7 +139,7 @@ func (r *reader) readLines(input io.Reader) error {
 	lines := bufio.NewScanner(input)
 	lines.Buffer(make([]byte, 64<<10), int(MaxEvent))
 	for ; lines.Scan(); r.line++ {
-		line := bytes.Trim(lines.Bytes(), " \t\r\x00") // a crash can leave zeros at a file's end
+		line := bytes.Trim(lines.Bytes(), " \t\x00") // a crash can leave zeros at a file's end
 		switch {
 		case len(line) == 0 || line[0] == '#':
 		case r.CutAt > 0:

@@ -7,6 +7,8 @@ import (
 	"testing/iotest"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/runwall/runwall/schemas"
 )
 
@@ -46,6 +48,14 @@ func describe(text string) string {
 	return fmt.Sprintf("%s%dx%d %v cut=%d", got.String(), r.Cols, r.Rows, r.Length, r.CutAt)
 }
 
+func utf16(t *testing.T, text string) string {
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
 func TestVersionsAsPeopleSaveThem(t *testing.T) {
 	for text, want := range map[string]string{
 		v1: "500ms output a; 1.75s output é; 10x5 1.75s cut=0",
@@ -55,6 +65,7 @@ func TestVersionsAsPeopleSaveThem(t *testing.T) {
 	} {
 		for _, saved := range []string{
 			text, bom + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\n\n"), "\nA banner\n" + text, strings.TrimSpace(text),
+			strings.ReplaceAll(text, "\n", "\r"), "[sudo] password for sam:\n" + text, utf16(t, text),
 		} {
 			if got := describe(saved); got != want {
 				t.Errorf("%q gives\n%s, want\n%s", saved, got, want)
@@ -78,18 +89,20 @@ func TestCutAnywhereAfterTheHeader(t *testing.T) {
 
 func TestRefusalsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                               "line 1: not an asciicast",
-		"\nhello\nworld\n":               "line 2: not an asciicast",
-		"\x1f\x8b\x08\x00":               "line 1: not an asciicast",
-		`{"type":"system"}`:              "line 1: not an asciicast: the header has no version",
-		`{"version": 2, "wid`:            "line 1: not an asciicast: its JSON is damaged",
-		`{"version": 4}`:                 "line 1: asciicast version 4 is unknown",
-		`{"version": 2}`:                 "line 1: not an asciicast: the header does not give the terminal's size",
-		v2 + "oops\n":                    "line 7: want an event",
-		v2 + `["1", "o", "a"]`:           "line 7: want an event",
-		v2 + "[2, \"o\n[3, \"o\", \"\"]": "line 7: the event breaks off",
-		v2 + `[2, "r", "99999x9"]`:       "line 7: want a size",
-		v2 + `[1e99, "o", ""]`:           "line 7: the event is 1e+99 seconds",
+		"":                         "line 1: not an asciicast",
+		"\nhello\nworld\n":         "line 2: not an asciicast",
+		"\x1f\x8b\x08\x00":         "line 1: not an asciicast",
+		`{"type":"system"}`:        "line 1: not an asciicast: the header has no version",
+		`{"version": 2, "wid`:      "line 1: not an asciicast: its JSON is damaged",
+		`{"version": 4}`:           "line 1: asciicast version 4 is unknown",
+		`{"version": 2}`:           "line 1: not an asciicast: the header does not give the terminal's size",
+		"[1, \"o\", \"a\"]\n" + v2: "line 1: not an asciicast",
+		strings.ReplaceAll(v2, "\n", "\r\n") + "oops": "line 7: want an event",
+		v2 + "oops\n":                                                 "line 7: want an event",
+		v2 + `["1", "o", "a"]`:                                        "line 7: want an event",
+		v2 + "[2, \"o\n[3, \"o\", \"\"]":                              "line 7: the event breaks off",
+		v2 + `[2, "r", "99999x9"]`:                                    "line 7: want a size",
+		v2 + `[1e99, "o", ""]`:                                        "line 7: the event is 1e+99 seconds",
 		strings.Replace(v1, `[1.25, "é"]`, `7`, 1):                    "line 5: want a frame",
 		strings.Replace(v1, `1.25,`, `1.25;`, 1):                      "line 5: not an asciicast: its JSON is damaged",
 		v2 + `[2, "o", "` + strings.Repeat("x", int(MaxEvent)) + `"]`: "line 7: the event is larger",
