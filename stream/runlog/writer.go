@@ -175,8 +175,13 @@ func pack(run *schemas.Run, events []schemas.Event) (Span, error) {
 		if e.At.IsZero() {
 			e.At = now
 		}
-		if e.At = e.At.UTC().Truncate(time.Microsecond); e.At.Before(run.UpdatedAt) {
-			e.At = run.UpdatedAt
+		earliest := run.UpdatedAt
+		if e.Type == schemas.EventRaw && !e.Continued {
+			// Each of an agent's lines has a moment of its own, to which a link can lead, though many come in one read.
+			earliest = earliest.Add(time.Microsecond)
+		}
+		if e.At = e.At.UTC().Truncate(time.Microsecond); e.At.Before(earliest) {
+			e.At = earliest
 		}
 		after := *run
 		if err := after.Apply(&e); err != nil {

@@ -193,6 +193,20 @@ func TestTimesAreUTCMicrosecondsAndNeverGoBack(t *testing.T) {
 	}
 }
 
+func TestEachLineOfAnAgentHasItsOwnMoment(t *testing.T) {
+	t.Parallel()
+	w := streamtest.Running(t, streamtest.Log(t), tenant, "lines")
+	read := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+	raw, message := schemas.Event{Type: schemas.EventRaw, At: read}, schemas.Event{Type: schemas.EventMessage, At: read}
+	events := []schemas.Event{raw, message, raw, {Type: schemas.EventRaw, At: read, Continued: true}, message, raw}
+	streamtest.Append(t, w, events...)
+	for i, want := range []time.Duration{0, 0, 1, 1, 1, 2} {
+		if got := events[i].At.Sub(read); got != want*time.Microsecond {
+			t.Errorf("event %d is %v after the read, want %dµs", i, got, want)
+		}
+	}
+}
+
 func TestReadFromEveryCursor(t *testing.T) {
 	t.Parallel()
 	log := streamtest.Log(t)
