@@ -6,16 +6,20 @@ import (
 	"encoding/json/v2"
 	"flag"
 	"fmt"
+	"log/slog"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/runwall/runwall/ingest/screens"
 	"github.com/runwall/runwall/ingest/search"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/archive"
 	"github.com/runwall/runwall/stream/archive/archivetest"
 	"github.com/runwall/runwall/stream/clickhouse"
+	"github.com/runwall/runwall/stream/record"
 	"github.com/runwall/runwall/stream/streamtest"
 )
 
@@ -31,7 +35,7 @@ var rareLines = [][3]string{
 	{"common-words", "cache session worker queue token handler", "session worker queue token"},
 }
 
-// corpus is generated runs, archived and indexed.
+// corpus is generated runs, archived, indexed and given their keyframes.
 type corpus struct {
 	archive *archive.Archive
 	index   *search.Index
@@ -74,9 +78,20 @@ func newCorpus(b *testing.B) *corpus {
 	}
 	c.indexing = time.Since(began)
 	stop()
+	c.makeKeyframes(b)
 	// Nothing is merged by force: the tables are measured as ClickHouse leaves them.
 	streamtest.Eventually(b, "merges have ended", func() bool { return c.number(b, "SELECT count() FROM system.merges") == 0 })
 	return c
+}
+
+// makeKeyframes seeks to the end of each run, which stores the same keyframes as a follower does.
+func (c *corpus) makeKeyframes(b *testing.B) {
+	seeker := screens.Open(record.Open(streamtest.Log(b), c.archive), c.archive, slog.New(slog.NewTextHandler(b.Output(), nil)))
+	for _, run := range c.runs {
+		if _, err := seeker.At(b.Context(), schemas.System(run.Tenant), string(run.ID), math.Inf(1)); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 func (c *corpus) number(b *testing.B, query string, args ...any) float64 {
@@ -92,6 +107,7 @@ func (c *corpus) onDisk(b *testing.B, tables ...string) float64 {
 }
 
 // BenchmarkHistory measures search and storage on one corpus of -lines lines, with one run an hour.
+// It fails if a search takes over 300 ms, or the recordings with their keyframes over a fifth of their asciicast.
 func BenchmarkHistory(b *testing.B) {
 	c := newCorpus(b)
 	for _, rare := range rareLines {
@@ -107,6 +123,9 @@ func BenchmarkHistory(b *testing.B) {
 			slices.Sort(times)
 			b.ReportMetric(times[len(times)/2].Seconds()*1e3, "median-ms")
 			b.ReportMetric(times[len(times)-1].Seconds()*1e3, "worst-ms")
+			if worst := slices.Max(times); worst > 300*time.Millisecond {
+				b.Errorf("the median search took %v, and the slowest %v", times[len(times)/2], worst)
+			}
 		})
 	}
 	// Its time is that of reading 100 events from the middle of a run.
@@ -118,7 +137,12 @@ func BenchmarkHistory(b *testing.B) {
 			}
 		}
 		b.ReportMetric(float64(c.cast)/1e6, "cast-MB")
-		b.ReportMetric(c.onDisk(b, "events", "runs")/float64(c.cast), "recording/cast")
+		recordings, keyframes := c.onDisk(b, "events", "runs", "keyframes")/float64(c.cast), c.onDisk(b, "keyframes")/float64(c.cast)
+		if recordings > 0.2 || keyframes == 0 {
+			b.Errorf("the recordings take %.3f of their asciicast, of which the keyframes %.4f", recordings, keyframes)
+		}
+		b.ReportMetric(recordings, "recording/cast")
+		b.ReportMetric(keyframes, "keyframes/cast")
 		b.ReportMetric(c.onDisk(b, "search_text", "search_progress")/float64(c.cast), "search/cast")
 		b.ReportMetric(float64(c.text)/1e6/c.indexing.Seconds(), "indexed-MB/s")
 	})
