@@ -89,6 +89,9 @@ test("a link opens its moment, and the keys move from there", async ({ page, ten
   await expectAt(page, 601, finished);
   await expect(button(page, "Play")).toBeVisible();
 
+  await page.keyboard.press("?");
+  await expect(page.getByRole("dialog")).toContainText("Jump by tenths");
+  await page.keyboard.press("Escape");
   await page.keyboard.press("f");
   await expect(page.locator(":fullscreen").getByRole("slider")).toBeVisible();
 });

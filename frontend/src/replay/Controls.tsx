@@ -4,6 +4,7 @@ import { Button, CopyButton, IconButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Select } from "../ui/fields";
 import { capitalize, formatCost, formatOffset } from "../ui/format";
+import { useShortcuts } from "../ui/keys";
 import { useSignal } from "../ui/signal";
 import { Notice } from "../ui/states";
 import { keyHelp, speeds } from "./keys";
@@ -22,6 +23,10 @@ interface ControlsProps {
 export function Controls({ playback, marks, onFullScreen }: ControlsProps): ReactNode {
   const { mode, position, length, speed, skipIdle, seeking, error } = useSignal(playback);
   const [helping, setHelping] = useState(false);
+  useShortcuts(({ key }) => {
+    if (key === "?") setHelping(true);
+    return key === "?";
+  });
   const paused = mode === "paused";
   return (
     <section className="controls" aria-label="Player" aria-busy={seeking}>
