@@ -131,9 +131,9 @@ func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.Ru
 	return spec, errors.Join(envErr, labelErr, argErr)
 }
 
-// absoluteIfRelative completes ./x, ../x and x.tar. Any other word may be an image's name or a registry reference.
+// absoluteIfRelative completes ./x, and an x/y or x.tar that exists. Any other word is an image's name or a registry reference.
 func absoluteIfRelative(path string) string {
-	if strings.HasPrefix(path, ".") || strings.HasSuffix(path, ".tar") || strings.HasSuffix(path, ".tar.gz") || strings.HasSuffix(path, ".tgz") {
+	if _, err := os.Stat(path); strings.HasPrefix(path, ".") || err == nil && strings.ContainsAny(path, "/.") {
 		if absolute, err := filepath.Abs(path); err == nil {
 			return absolute
 		}
