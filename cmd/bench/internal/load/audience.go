@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"slices"
 	"sync"
@@ -167,7 +168,7 @@ func (a *Audience) read(v *viewer, buffer []byte) error {
 	n, err := unix.Read(v.socket, buffer[kept:])
 	if n <= 0 {
 		if v.retry == 0 {
-			return fmt.Errorf("the server closed the stream of viewer %d: %v %.300q", v.index, err, v.head)
+			return fmt.Errorf("the server closed the stream of viewer %d after %.300q: %w", v.index, v.head, cmp.Or(err, io.EOF))
 		}
 		a.dismiss(v)
 		return nil
