@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { hasEnded, reasonText } from "../api/runs";
 import type { Run } from "../api/wire.gen";
 import { live } from "../live/live";
-import { exactOffset, toLink } from "../replay/time";
+import { exactOffset } from "../replay/time";
 import { capitalize, formatPlural } from "../ui/format";
 import { queryWith } from "../ui/params";
 import { Signal, useSignal } from "../ui/signal";
@@ -38,7 +38,7 @@ export function Dot({ pulse }: { pulse: Pulse }): ReactNode {
 
 /** The strips beneath a run's output: what was skipped, why it cannot be streamed, and how it ended. */
 export function Ribbons({ run, state: { skipped, failure } }: { run: Run; state: FeedState }): ReactNode {
-  const moment = skipped && queryWith({ run: run.id, t: String(toLink(exactOffset(run, skipped.from))) });
+  const moment = skipped && queryWith({ run: run.id, t: String(exactOffset(run, skipped.from)) });
   return (
     <>
       {skipped && (
