@@ -63,7 +63,7 @@ test("a hit shows its line as text, and links to its moment", async ({ page, ten
 test("a hit opens its very moment, and is quoted even if it scrolled away at once", async ({ page, tenant }) => {
   const id = importCast(tenant, [
     [1.0002, "o", "disk full, for an instant"],
-    [1.0004, "o", "\r\u001b[K"],
+    [1.0004, "o", "\r\u001b[K\r\n"],
     [5, "o", `disk full, and gone\r\n${"frame\r\n".repeat(200)}`],
   ]);
   await expect.poll(() => tenant.runwall(["search", "and gone", "--json"])).toContain(id);
