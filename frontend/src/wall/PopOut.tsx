@@ -1,14 +1,14 @@
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Run } from "../api/wire.gen";
 import { live } from "../live/live";
+import { RunView } from "../replay/RunView";
+import { useLinkedMoment } from "../replay/useLinkedMoment";
 import { Modal } from "../ui/Dialog";
 import { useShortcuts } from "../ui/keys";
-import { setParams, useParam } from "../ui/params";
+import { setParams } from "../ui/params";
 import { useSignal } from "../ui/signal";
 import { Loading } from "../ui/states";
 import { LiveView } from "./LiveView";
-
-const RunView = lazy(async () => ({ default: (await import("../replay/RunView")).RunView }));
 
 interface PopOutProps {
   /** As the address has it: an id, or its first eight characters. */
@@ -43,22 +43,12 @@ export function PopOut({ id, tiles, onClose }: PopOutProps): ReactNode {
 
 /** A run that is on the wall opens live, and stays so when it ends. A moment, a failure or an older run opens in replay. */
 function Opened({ id, onStep, onClose }: { id: string; onStep: (by: number) => void; onClose: () => void }): ReactNode {
-  const moment = useParam("t");
+  const moment = useLinkedMoment();
   const current = [...useSignal(live.runs).values()].find((run) => id.length >= 8 && run.id.startsWith(id));
   const [replaying, setReplaying] = useState(!current || current.status === "failed" || current.kind === "terminal");
-  if (!replaying && (moment !== null || !current)) setReplaying(true);
+  if (!replaying && (moment.offset !== undefined || !current)) setReplaying(true);
   if (current && !replaying) {
     return <LiveView run={current} onStep={onStep} onReplay={() => setReplaying(true)} onClose={onClose} />;
   }
-  const seconds = Number.parseFloat(moment ?? "");
-  return (
-    <Suspense fallback={<Loading />}>
-      <RunView
-        runId={id}
-        offset={seconds >= 0 ? seconds : undefined}
-        onOffset={(to) => setParams({ t: to === undefined ? null : String(to) })}
-        onClose={onClose}
-      />
-    </Suspense>
-  );
+  return <RunView runId={id} {...moment} onClose={onClose} />;
 }
