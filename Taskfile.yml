@@ -124,12 +124,13 @@ tasks:
       - go build -trimpath -o {{.LIBEXEC}}/runsc gvisor.dev/gvisor/runsc
       - go build -trimpath -o {{.LIBEXEC}}/gvisor-bin/gvisor_sentry gvisor.dev/gvisor/runsc/cmd/sentry
       - for:
-          - prewarmer/prewarmer.c -o {{.LIBEXEC}}/gvisor-bin/gvisor-sentry-prewarmer
-          - fdparking/fdparking.c -o {{.LIBEXEC}}/gvisor-bin/runsc-fd-parking
-          - procumounter/procumounter.c -o {{.LIBEXEC}}/gvisor-bin/gvisor-proc-umounter
+          - prewarmer/prewarmer.c gvisor-sentry-prewarmer
+          - fdparking/fdparking.c runsc-fd-parking
+          - procumounter/procumounter.c gvisor-proc-umounter
         cmd: >-
           gcc -O2 -static -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -fno-pie -no-pie
-          "$(go list -m -f '{{`{{.Dir}}`}}' gvisor.dev/gvisor)"/runsc/{{.ITEM}}
+          "$(go list -m -f '{{`{{.Dir}}`}}' gvisor.dev/gvisor)"/runsc/{{first (splitList " " .ITEM)}}
+          -o {{.LIBEXEC}}/gvisor-bin/{{last (splitList " " .ITEM)}}
     sources: [go.mod]
     generates: ["{{.LIBEXEC}}/runsc", "{{.LIBEXEC}}/gvisor-bin/gvisor-proc-umounter"]
 
