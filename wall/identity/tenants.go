@@ -9,11 +9,10 @@ import (
 	"github.com/runwall/runwall/stream/state"
 )
 
-const (
-	// FirstTenant is the operator's.
-	FirstTenant schemas.TenantID = "default"
-	firstOwner                   = "owner"
-)
+// FirstTenant is the operator's.
+const FirstTenant schemas.TenantID = "default"
+
+const firstOwner = "owner"
 
 // tenant is stored under its name. Its members share that key, so that "there is always an owner" is one compare-and-set.
 type tenant struct {
