@@ -144,7 +144,7 @@ test("a running run can be rewound, stopped, kept, downloaded, deleted and run a
 
   await button(page, "Stop run").click();
   await button(page.getByRole("dialog"), "Stop run").click();
-  await expect(page.getByText("Stopped · by a user")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Details" })).toContainText("Stopped · by a user");
   await button(page, "Keep").click();
   await expect(button(page, "Keep")).toHaveAttribute("aria-pressed", "true");
   await button(page, "Download").click();
