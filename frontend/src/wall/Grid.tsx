@@ -4,6 +4,9 @@ import { Tile } from "./Tile";
 import { runIdAt, tileOf } from "./useHeld";
 import type { Layout } from "./useLayout";
 
+/** On a wall of more tiles, those out of sight are not laid out. */
+const LONG = 100;
+
 interface GridProps {
   layout: Layout;
   onOpen: (id: string) => void;
@@ -36,6 +39,7 @@ export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): R
       className="grid"
       aria-label="Live runs"
       data-columns={columns}
+      data-long={shown.length > LONG}
       style={{ "--columns": columns, "--screenful": rows } as CSSProperties}
       onClick={onClick}
     >

@@ -5,6 +5,7 @@ import { cancelPaint, requestPaint } from "../terminal/frames";
 import type { TerminalModel } from "../terminal/model";
 import { readRows } from "../terminal/painter";
 import { lastUsedLine, type Row } from "../terminal/rows";
+import { scrolling } from "./scrolling";
 import "../terminal/terminal.css";
 
 /** No line is lower than this, so the tile's height over it is enough lines to fill the tile. */
@@ -36,6 +37,7 @@ export function Tail({ model }: { model: TerminalModel }): ReactNode {
       rows.draw(mode === "lines" ? unwrapped(buffer, start, end) : readRows(buffer, start, end));
     };
     const repaint = (): void => {
+      if (scrolling.get() && lines.hasChildNodes()) return;
       timer ??= window.setTimeout(() => requestPaint(paint), paintedAt + PAINT_EVERY_MS - performance.now());
     };
     const resizes = new ResizeObserver(([entry]) => {
@@ -43,9 +45,9 @@ export function Tail({ model }: { model: TerminalModel }): ReactNode {
       requestPaint(paint);
     });
     resizes.observe(frame);
-    const unsubscribe = model.subscribe(repaint);
+    const subscriptions = [model.subscribe(repaint), scrolling.subscribe(repaint)];
     return () => {
-      unsubscribe();
+      for (const unsubscribe of subscriptions) unsubscribe();
       resizes.disconnect();
       clearTimeout(timer);
       cancelPaint(paint);

@@ -12,6 +12,7 @@ import { Grid } from "./Grid";
 import { Controls, Slots, Totals } from "./Header";
 import { PopOut } from "./PopOut";
 import { RecentRuns } from "./RecentRuns";
+import { noteScroll, scrolling } from "./scrolling";
 import { density } from "./settings";
 import { tileOf, useHeld } from "./useHeld";
 import { useLayout, useWidth } from "./useLayout";
@@ -43,7 +44,7 @@ export function WallPage(): ReactNode {
         <Slots />
         {!kiosk && <Controls filter={filter} missions={current.map((run) => run.mission)} />}
       </header>
-      <div ref={scroller} className="wall-scroller">
+      <div ref={scroller} className="wall-scroller" data-scrolling={useSignal(scrolling)} onScroll={noteScroll}>
         {layout.tiles.length > 0 && (
           <Grid layout={layout} onOpen={(run) => setParams({ run, t: null }, { push: true })} />
         )}
