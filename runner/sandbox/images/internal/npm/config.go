@@ -2,7 +2,9 @@ package npm
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
+	"errors"
 	"maps"
 	"os"
 	"os/exec"
@@ -10,8 +12,6 @@ import (
 	"regexp"
 	"strings"
 )
-
-const defaultRegistry = "https://registry.npm.local/"
 
 // config holds npm's settings by name.
 type config map[string]string
@@ -67,10 +67,21 @@ func parseConfig(text string) config {
 	return c
 }
 
-// registry returns the address, ending in a slash, of the registry that has a package.
-func (c config) registry(name string) string {
+// registry returns the address, ending in a slash, of the registry that has a package. Where no
+// setting names one, npm itself is asked for its default.
+func (c config) registry(ctx context.Context, name string) (string, error) {
 	scope, _, _ := strings.Cut(name, "/")
-	return strings.TrimSuffix(cmp.Or(c[scope+":registry"], c["registry"], defaultRegistry), "/") + "/"
+	address := cmp.Or(c[scope+":registry"], c["registry"])
+	if address == "" {
+		ask := exec.CommandContext(ctx, "npm", "config", "get", "registry")
+		ask.Dir = "/" // Away from any project's own settings.
+		answer, err := ask.Output()
+		if err != nil {
+			return "", errors.New("no npm registry is set: install npm, or start the server with NPM_CONFIG_REGISTRY set to a registry's address")
+		}
+		address = strings.TrimSpace(string(answer))
+	}
+	return strings.TrimSuffix(address, "/") + "/", nil
 }
 
 // authorization returns the credentials of the longest //host/path that the address begins with.

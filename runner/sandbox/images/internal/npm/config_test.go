@@ -2,6 +2,8 @@ package npm
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -27,4 +29,18 @@ func FuzzParseConfig(f *testing.F) {
 			t.Errorf("got %q and %q", plain, saved)
 		}
 	})
+}
+
+func TestWithoutASettingTheRegistryIsNpmsOwn(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	if _, err := (config{}).registry(t.Context(), "left-pad"); err == nil || !strings.Contains(err.Error(), "NPM_CONFIG_REGISTRY") {
+		t.Errorf("without npm: got %v, want the cure", err)
+	}
+	if err := os.WriteFile(filepath.Join(bin, "npm"), []byte("#!/bin/sh\necho http://registry.test\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := (config{}).registry(t.Context(), "left-pad"); got != "http://registry.test/" {
+		t.Errorf("with npm: got %q, %v", got, err)
+	}
 }

@@ -1,4 +1,4 @@
-// Package npm downloads single packages from the registry that the machine's npm would use. It needs no Node, and runs nothing.
+// Package npm downloads single packages from the registry that the machine's npm would use. It runs nothing of them.
 package npm
 
 import (
@@ -94,7 +94,11 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 func (c *Client) Release(ctx context.Context, name, version string) (Release, error) {
 	ctx, cancel := context.WithTimeout(ctx, listingTimeout)
 	defer cancel()
-	body, err := c.get(ctx, c.config.registry(name)+strings.Replace(name, "/", "%2f", 1), "application/vnd.npm.install-v1+json, application/json;q=0.8")
+	registry, err := c.config.registry(ctx, name)
+	if err != nil {
+		return Release{}, err
+	}
+	body, err := c.get(ctx, registry+strings.Replace(name, "/", "%2f", 1), "application/vnd.npm.install-v1+json, application/json;q=0.8")
 	if err != nil {
 		return Release{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -123,8 +127,13 @@ func (c *Client) Open(ctx context.Context, tarball Tarball, progress func(int64)
 		return nil, fmt.Errorf("the npm registry lists no SHA-512 digest for %s", tarball.Package)
 	}
 	address := tarball.URL
-	if rest, ok := strings.CutPrefix(address, defaultRegistry); ok { // A mirror may list its source's addresses.
-		address = c.config.registry(tarball.Package) + rest
+	// A mirror may list its source's addresses, which begin with the package's name.
+	if listed, err := url.Parse(address); err == nil && strings.HasPrefix(listed.Path, "/"+tarball.Package+"/-/") {
+		registry, err := c.config.registry(ctx, tarball.Package)
+		if err != nil {
+			return nil, err
+		}
+		address = registry + strings.TrimPrefix(listed.RequestURI(), "/")
 	}
 	body, err := c.get(ctx, address, "*/*")
 	if err != nil {
