@@ -59,7 +59,7 @@ export function SpendPage(): ReactNode {
   return (
     <Page title="Spend" summary="A run counts at the time of its dispatch" actions={actions}>
       {data && error && <Notice tone="warn">These figures may be out of date. {error.message}</Notice>}
-      {data?.behind && <Notice tone="warn">History is catching up, so recent runs may be missing.</Notice>}
+      {data?.spend.behind && <Notice tone="warn">History is catching up, so recent runs may be missing.</Notice>}
       {data ? <Report {...data} /> : error ? <Failure error={error} retry={refetch} /> : <Loading what="spend" />}
     </Page>
   );
