@@ -25,7 +25,7 @@ var (
 
 // agent speaks Claude Code's format. Each turn takes 1,000 tokens and a cent, and calls a tool that notes its number.
 const agent = `echo '{"type":"system","subtype":"init","session_id":"s","model":"claude-sonnet-4-5"}'
-i=0; until [ -e /gates/finish ]; do i=$((i+1))
+i=0; until [ $i -gt 0 ] && [ -e /gates/finish ]; do i=$((i+1))
 	printf '{"type":"assistant","session_id":"s","message":{"id":"m%d","content":[{"type":"tool_use","id":"t%d","name":"note","input":{}}],"usage":{"input_tokens":1000}}}\n' $i $i
 	runwall-guest tool -- sh -c "echo $i >>calls; echo $i" >>answers || exit
 	sleep 1
@@ -48,6 +48,7 @@ func TestRandomKillsLoseAndRepeatNothing(t *testing.T) {
 	reported, endReport := r.report()
 	counters := []schemas.RunID{r.run(counter), r.run(counter), reported}
 	missionFile := writeFile(t, "mission.yaml", []byte(mission))
+	r.WaitForText(t, counters[0], "counted") // However quickly the kills come, they meet a run that is printing.
 
 	var missions []string
 	for i := range *kills {

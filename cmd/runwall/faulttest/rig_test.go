@@ -24,7 +24,7 @@ import (
 )
 
 // counter prints numbered lines until it is told to finish, and then how many they were.
-const counter = `i=0; until [ -e /gates/finish ]; do seq -f 'counted %.0f.' $((i+1)) $((i+10)); i=$((i+10)); sleep 0.2; done; echo $i`
+const counter = `i=0; until [ $i -gt 0 ] && [ -e /gates/finish ]; do seq -f 'counted %.0f.' $((i+1)) $((i+10)); i=$((i+10)); sleep 0.2; done; echo $i`
 
 // rig is a server with runs that go on until finish, each with a viewer from its start.
 type rig struct {
