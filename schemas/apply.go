@@ -49,11 +49,19 @@ func (r *Run) Apply(e *Event) error {
 		}
 	case EventUsage:
 		r.applyUsage(e)
+	case EventAudit:
+		if e.Audit != nil && !e.Audit.Allowed {
+			r.Refusals += max(e.Audit.Count, 1)
+		}
+	case EventAttention:
+		if e.Attention != nil {
+			r.applyAttention(*e.Attention)
+		}
 	case EventEnd:
 		if !e.Status.Ended() || e.Reason == "" {
 			return fmt.Errorf("a run cannot end with status %q and reason %q", e.Status, e.Reason)
 		}
-		r.Status, r.Reason, r.EndedAt = e.Status, e.Reason, new(e.At)
+		r.Status, r.Reason, r.EndedAt, r.Attention = e.Status, e.Reason, new(e.At), nil
 		r.Detail = strings.ToValidUTF8(e.Text[:min(len(e.Text), maxDetail)], "")
 		r.ExitCode, r.Signal, r.PeakMemory = e.ExitCode, e.Signal, e.PeakMemory
 	}

@@ -43,6 +43,10 @@ const (
 	EventMarker EventType = "marker"
 	// EventGap stands for output that was not kept: Dropped.
 	EventGap EventType = "gap"
+	// EventAudit is something that the run tried: Audit.
+	EventAudit EventType = "audit"
+	// EventAttention sets or clears a mark that the run needs a person: Attention.
+	EventAttention EventType = "attention"
 	// EventEnd is always the last: Status, Reason, ExitCode, Signal, PeakMemory, and the detail as Text.
 	EventEnd EventType = "end"
 )
@@ -113,6 +117,9 @@ type Event struct {
 	Cols    int      `json:"cols,omitzero"`
 	Rows    int      `json:"rows,omitzero"`
 	Dropped ByteSize `json:"dropped,omitzero"`
+
+	Audit     *Audit     `json:"audit,omitzero"`
+	Attention *Attention `json:"attention,omitzero"`
 
 	Summary *Run     `json:"summary,omitzero"`
 	Spec    *RunSpec `json:"spec,omitzero"`

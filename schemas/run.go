@@ -118,8 +118,11 @@ type Run struct {
 	Labels    map[string]string `json:"labels"`
 	Format    Format            `json:"format"`
 	Model     string            `json:"model"`
-	// Session is the agent's own thread id.
+	// Session is the session that the run is a message of, else the agent's own thread id.
 	Session string `json:"session"`
+	Project string `json:"project,omitzero"`
+	// Private says that only User and the tenant's admins may see the run.
+	Private bool `json:"private,omitzero"`
 	// TTY says that the output was written to a terminal, so a line feed does not return the carriage.
 	TTY bool `json:"tty"`
 	// Cols and Rows are the size of the run's screen at its start; resize events change it from there.
@@ -142,8 +145,15 @@ type Run struct {
 	// CostUSD is null when it is unknown.
 	CostUSD    *float64   `json:"cost_usd" jsonschema:"nullable"`
 	CostSource CostSource `json:"cost_source"`
+	// BudgetUSD is the cost at which the run is stopped.
+	BudgetUSD float64 `json:"budget_usd,omitzero"`
 	// AgentTimeMS is the duration that the agent reports of itself.
 	AgentTimeMS *int64 `json:"agent_time_ms" jsonschema:"nullable"`
+
+	// Refusals counts what the run tried and was not allowed.
+	Refusals int `json:"refusals,omitzero"`
+	// Attention lists the ways in which the run needs a person now.
+	Attention []Attention `json:"attention,omitempty"`
 
 	DispatchedAt time.Time  `json:"dispatched_at"`
 	StartedAt    *time.Time `json:"started_at" jsonschema:"nullable"`

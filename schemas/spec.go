@@ -55,6 +55,14 @@ type RunSpec struct {
 	Allow []string `json:"allow,omitzero"`
 	// Secrets name stored secrets; each becomes the environment variable of that name.
 	Secrets []string `json:"secrets,omitzero"`
+	// Gateway names the model API that the run reaches through the runner, with a placeholder for its key.
+	Gateway string `json:"gateway,omitzero"`
+	// Budget is the cost, in US dollars, at which the run is stopped.
+	Budget float64 `json:"budget,omitzero"`
+	// Repo is URL[#REF] of a git repository, whose clone becomes /work.
+	Repo string `json:"repo,omitzero"`
+	// Workspace names the workspace that the run runs in, in place of a sandbox of its own.
+	Workspace string `json:"workspace,omitzero"`
 	// CodeExecution lets the run call the shell, file and git tools. Null follows the definition, else it is off.
 	CodeExecution *bool `json:"code_execution,omitzero"`
 	// Tools lists the tools that the run may call. Null allows all that its other rights do.
@@ -78,6 +86,10 @@ type Origin struct {
 	After []FinishedStep `json:"after,omitzero"`
 	// Needed says that later steps need this one, so its changes to /work are kept.
 	Needed bool `json:"needed,omitzero"`
+	// Project, Session and Private become the run's, and its tools'.
+	Project string `json:"project,omitzero"`
+	Session string `json:"session,omitzero"`
+	Private bool   `json:"private,omitzero"`
 }
 
 // FinishedStep names the run that completed a step of a mission.

@@ -2119,6 +2119,11 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * @description Action is a kind of thing that a run tries.
+         * @enum {string}
+         */
+        Action: "exec" | "open" | "connect" | "request" | "tool";
         /** @description Agent is a definition as a tenant has it. */
         Agent: {
             name: string;
@@ -2207,6 +2212,22 @@ export interface components {
             started_at: string | null;
             ended_at: string | null;
         };
+        /** @description Attention marks a run that needs a person. */
+        Attention: {
+            need: components["schemas"]["Need"];
+            /** @description Why is empty in the event that clears the mark. */
+            why?: string;
+        };
+        /** @description Audit is something that a run tried. */
+        Audit: {
+            action: components["schemas"]["Action"];
+            target: string;
+            allowed: boolean;
+            /** @description Detail says more of the attempt, such as why it was refused. */
+            detail?: string;
+            /** @description Count is how many like attempts this one stands for. Zero means one. */
+            count?: number;
+        };
         /**
          * @description Author says who a message is from.
          * @enum {string}
@@ -2268,6 +2289,8 @@ export interface components {
             cols?: number;
             rows?: number;
             dropped?: number;
+            audit?: components["schemas"]["Audit"];
+            attention?: components["schemas"]["Attention"];
             summary?: components["schemas"]["Run"];
             spec?: components["schemas"]["RunSpec"];
             origin?: components["schemas"]["Origin"];
@@ -2283,7 +2306,7 @@ export interface components {
          * @description EventType says what happened. Clients ignore types that they do not know.
          * @enum {string}
          */
-        EventType: "start" | "running" | "output" | "raw" | "agent" | "message" | "turn" | "tool_call" | "tool_result" | "tool_run" | "usage" | "notice" | "resize" | "input" | "marker" | "gap" | "end";
+        EventType: "start" | "running" | "output" | "raw" | "agent" | "message" | "turn" | "tool_call" | "tool_result" | "tool_run" | "usage" | "notice" | "resize" | "input" | "marker" | "gap" | "audit" | "attention" | "end";
         /** @description Excerpt is plain text from a moment of a run. */
         Excerpt: {
             /** @description Offset is in seconds into the run. */
@@ -2467,6 +2490,11 @@ export interface components {
                 [key: string]: string;
             };
         };
+        /**
+         * @description Need is a way in which a run needs a person.
+         * @enum {string}
+         */
+        Need: "stuck" | "looping" | "at_the_wall" | "waiting";
         /** @description NewToken is a token as it is shown once, when it is made. */
         NewToken: {
             id: string;
@@ -2492,6 +2520,10 @@ export interface components {
             after?: components["schemas"]["FinishedStep"][];
             /** @description Needed says that later steps need this one, so its changes to /work are kept. */
             needed?: boolean;
+            /** @description Project, Session and Private become the run's, and its tools'. */
+            project?: string;
+            session?: string;
+            private?: boolean;
         };
         /** @description Problem is an error whose text is meant for the caller. It travels as application/problem+json (RFC 9457). Any other error reaches a client only as "internal error". */
         Problem: {
@@ -2585,8 +2617,11 @@ export interface components {
             };
             format: components["schemas"]["Format"];
             model: string;
-            /** @description Session is the agent's own thread id. */
+            /** @description Session is the session that the run is a message of, else the agent's own thread id. */
             session: string;
+            project?: string;
+            /** @description Private says that only User and the tenant's admins may see the run. */
+            private?: boolean;
             /** @description TTY says that the output was written to a terminal, so a line feed does not return the carriage. */
             tty: boolean;
             /** @description Cols and Rows are the size of the run's screen at its start; resize events change it from there. */
@@ -2605,7 +2640,13 @@ export interface components {
             tokens: components["schemas"]["Tokens"];
             cost_usd: number | null;
             cost_source: components["schemas"]["CostSource"];
+            /** @description BudgetUSD is the cost at which the run is stopped. */
+            budget_usd?: number;
             agent_time_ms: number | null;
+            /** @description Refusals counts what the run tried and was not allowed. */
+            refusals?: number;
+            /** @description Attention lists the ways in which the run needs a person now. */
+            attention?: components["schemas"]["Attention"][];
             /** Format: date-time */
             dispatched_at: string;
             started_at: string | null;
@@ -2645,8 +2686,11 @@ export interface components {
             };
             format: components["schemas"]["Format"];
             model: string;
-            /** @description Session is the agent's own thread id. */
+            /** @description Session is the session that the run is a message of, else the agent's own thread id. */
             session: string;
+            project?: string;
+            /** @description Private says that only User and the tenant's admins may see the run. */
+            private?: boolean;
             /** @description TTY says that the output was written to a terminal, so a line feed does not return the carriage. */
             tty: boolean;
             /** @description Cols and Rows are the size of the run's screen at its start; resize events change it from there. */
@@ -2665,7 +2709,13 @@ export interface components {
             tokens: components["schemas"]["Tokens"];
             cost_usd: number | null;
             cost_source: components["schemas"]["CostSource"];
+            /** @description BudgetUSD is the cost at which the run is stopped. */
+            budget_usd?: number;
             agent_time_ms: number | null;
+            /** @description Refusals counts what the run tried and was not allowed. */
+            refusals?: number;
+            /** @description Attention lists the ways in which the run needs a person now. */
+            attention?: components["schemas"]["Attention"][];
             /** Format: date-time */
             dispatched_at: string;
             started_at: string | null;
@@ -2737,6 +2787,14 @@ export interface components {
             allow?: string[];
             /** @description Secrets name stored secrets; each becomes the environment variable of that name. */
             secrets?: string[];
+            /** @description Gateway names the model API that the run reaches through the runner, with a placeholder for its key. */
+            gateway?: string;
+            /** @description Budget is the cost, in US dollars, at which the run is stopped. */
+            budget?: number;
+            /** @description Repo is URL[#REF] of a git repository, whose clone becomes /work. */
+            repo?: string;
+            /** @description Workspace names the workspace that the run runs in, in place of a sandbox of its own. */
+            workspace?: string;
             /** @description CodeExecution lets the run call the shell, file and git tools. Null follows the definition, else it is off. */
             code_execution?: boolean;
             /** @description Tools lists the tools that the run may call. Null allows all that its other rights do. */
@@ -2987,10 +3045,13 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type Action = components['schemas']['Action'];
 export type Agent = components['schemas']['Agent'];
 export type AgentDefinition = components['schemas']['AgentDefinition'];
 export type ArgType = components['schemas']['ArgType'];
 export type Attempt = components['schemas']['Attempt'];
+export type Attention = components['schemas']['Attention'];
+export type Audit = components['schemas']['Audit'];
 export type Author = components['schemas']['Author'];
 export type Class = components['schemas']['Class'];
 export type Copy = components['schemas']['Copy'];
@@ -3018,6 +3079,7 @@ export type Mission = components['schemas']['Mission'];
 export type MissionID = components['schemas']['MissionID'];
 export type MissionPage = components['schemas']['MissionPage'];
 export type MissionRequest = components['schemas']['MissionRequest'];
+export type Need = components['schemas']['Need'];
 export type NewToken = components['schemas']['NewToken'];
 export type Origin = components['schemas']['Origin'];
 export type Problem = components['schemas']['Problem'];

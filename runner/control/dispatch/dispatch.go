@@ -147,6 +147,7 @@ func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
 	start := schemas.Event{Type: schemas.EventStart, Spec: spec, Origin: &p.origin, Summary: &schemas.Run{
 		Tenant: p.tenant, User: p.user, Parent: p.origin.Parent, Mission: p.origin.Mission, Step: p.origin.Step,
 		Name: spec.Name, Kind: spec.Kind, Class: spec.Class, Agent: spec.Agent, Labels: spec.Labels,
+		Project: p.origin.Project, Session: p.origin.Session, Private: p.origin.Private, Workspace: spec.Workspace, BudgetUSD: spec.Budget,
 		Format: spec.Format, Model: spec.Model, TTY: spec.TTY, Cols: spec.Cols, Rows: spec.Rows,
 	}}
 	switch {
