@@ -8,14 +8,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
-	"syscall"
-	"time"
 
 	"github.com/runwall/runwall/runner/control/allowlist"
+	"github.com/runwall/runwall/runner/control/netguard"
 )
-
-const dialTimeout = 30 * time.Second
 
 // List is a run's allow-list.
 type List = allowlist.List
@@ -23,7 +19,7 @@ type List = allowlist.List
 // Config is the operator's part of the fence.
 type Config struct {
 	// AllowPrivate lists the ranges off the public internet that an allow-list may lead to.
-	AllowPrivate []netip.Prefix
+	AllowPrivate netguard.Guard
 }
 
 // Attempt is one request for a way out. Its text comes from the sandbox.
@@ -45,11 +41,6 @@ type Proxy struct {
 // New returns a Proxy, which holds nothing open between calls of Serve.
 func New(config Config) *Proxy { return &Proxy{config: config} }
 
-// refusal is a "no" by the fence, as opposed to a failure of the network.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
 // Serve answers the one request that conn carries, CONNECT or plain HTTP, and closes conn. It
 // returns when the exchange is over or ctx ends. report, unless it is nil, hears the outcome before the client does.
 func (p *Proxy) Serve(ctx context.Context, conn net.Conn, allow List, report func(Attempt)) {
@@ -60,10 +51,10 @@ func (p *Proxy) Serve(ctx context.Context, conn net.Conn, allow List, report fun
 	}
 	upstream, err := p.dial(ctx, allow, r.target)
 	attempt := Attempt{Method: r.Method, Target: r.target.String(), Allowed: true}
-	if refused, ok := errors.AsType[refusal](err); ok {
+	if refused, ok := errors.AsType[netguard.Refusal](err); ok {
 		attempt.Allowed, attempt.Reason = false, string(refused)
 	} else if err != nil {
-		attempt.Reason = describe(err)
+		attempt.Reason = netguard.Describe(err)
 	}
 	if report != nil {
 		report(attempt)
@@ -82,44 +73,7 @@ func (p *Proxy) Serve(ctx context.Context, conn net.Conn, allow List, report fun
 // dial looks no name up unless it is allowed, since a look-up is itself a message to the outside.
 func (p *Proxy) dial(ctx context.Context, allow List, to target) (net.Conn, error) {
 	if !allow.Allows(to.host, to.port) {
-		return nil, refusal(fmt.Sprintf("it is not on this run's allow-list (add it with --allow %s)", to))
+		return nil, netguard.Refusal(fmt.Sprintf("it is not on this run's allow-list (add it with --allow %s)", to))
 	}
-	return p.Dial(ctx, "tcp", to.String())
-}
-
-// Dial connects to any address that is public, or that the operator has permitted.
-func (p *Proxy) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	// Control sees each address just before it is connected to, so no answer of DNS can come between.
-	dialer := net.Dialer{Timeout: dialTimeout, Control: func(_, address string, _ syscall.RawConn) error {
-		resolved, err := netip.ParseAddrPort(address)
-		if err != nil {
-			return err
-		}
-		return p.admit(resolved.Addr())
-	}}
-	return dialer.DialContext(ctx, network, address)
-}
-
-func (p *Proxy) admit(addr netip.Addr) error {
-	addr = addr.WithZone("").Unmap()
-	kind := classify(addr)
-	if kind == "" || covers(p.config.AllowPrivate, addr) {
-		return nil
-	}
-	return refusal(fmt.Sprintf("%s is a %s address (the operator can permit it with serve --allow-private %s)",
-		addr, kind, netip.PrefixFrom(addr, addr.BitLen())))
-}
-
-// describe leaves out the addresses of the runner and its name server.
-func describe(err error) string {
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		if lookup.IsNotFound {
-			return "no such host"
-		}
-		return "the name could not be looked up"
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Err.Error()
-	}
-	return err.Error()
+	return p.config.AllowPrivate.Dial(ctx, "tcp", to.String())
 }

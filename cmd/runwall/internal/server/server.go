@@ -38,6 +38,7 @@ type server struct {
 	publicURL string
 	demo      bool
 
+	guard    guardPart
 	bus      busPart
 	archive  archivePart
 	record   recordPart
@@ -61,7 +62,7 @@ type server struct {
 
 func (s *server) parts() []part {
 	return []part{
-		&s.bus, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
+		&s.guard, &s.bus, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
 		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.health,
 	}
 }

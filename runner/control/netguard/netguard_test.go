@@ -1,4 +1,4 @@
-package egress
+package netguard
 
 import (
 	"net/netip"
@@ -23,9 +23,9 @@ func TestClassify(t *testing.T) {
 }
 
 func TestAllowPrivateCoversOnlyItsRange(t *testing.T) {
-	proxy := New(Config{AllowPrivate: []netip.Prefix{netip.MustParsePrefix("10.1.0.0/16")}})
+	guard := Guard{netip.MustParsePrefix("10.1.0.0/16")}
 	for address, want := range map[string]bool{"10.1.2.3": true, "::ffff:10.1.2.3": true, "1.1.1.1": true, "10.2.0.1": false, "127.0.0.1": false} {
-		if err := proxy.admit(netip.MustParseAddr(address)); (err == nil) != want {
+		if err := guard.Admit(netip.MustParseAddr(address)); (err == nil) != want {
 			t.Errorf("%s: got %v, want admitted to be %v", address, err, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package egress
+package netguard
 
 import "net/netip"
 
@@ -52,12 +52,4 @@ func covers(prefixes []netip.Prefix, addr netip.Addr) bool {
 		}
 	}
 	return false
-}
-
-// ParsePrefix reads a CIDR range, or a single address.
-func ParsePrefix(text string) (netip.Prefix, error) {
-	if addr, err := netip.ParseAddr(text); err == nil {
-		return addr.Unmap().Prefix(addr.Unmap().BitLen())
-	}
-	return netip.ParsePrefix(text)
 }
