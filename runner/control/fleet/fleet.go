@@ -1,0 +1,101 @@
+// Package fleet is the register of runners: which there are, what they can take, and whether they live.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/link"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// entry is a runner as it is stored. Alive and Load are not: they are asked for.
+type entry struct {
+	schemas.Runner
+	Address string `json:"address"`
+}
+
+// Fleet is the register.
+type Fleet struct {
+	// Dialer reaches the runners.
+	Dialer *link.Dialer
+
+	table  *state.Table[entry]
+	leases *state.Leases
+	// self names the runner of this process, if it has one.
+	self atomic.Pointer[string]
+}
+
+// Open opens the register.
+func Open(ctx context.Context, b *bus.Bus, leases *state.Leases, transport link.Transport) (*Fleet, error) {
+	table, err := state.Open[entry](ctx, b, "runners")
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{table: table, leases: leases}
+	f.Dialer = &link.Dialer{Transport: transport, Locate: f.locate}
+	return f, nil
+}
+
+// Close stops following the register.
+func (f *Fleet) Close() error { return f.table.Close() }
+
+// List returns every runner, by name and without its load. It is for Runwall's own use.
+func (f *Fleet) List(ctx context.Context) ([]schemas.Runner, error) {
+	entries, err := f.table.List(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	runners := make([]schemas.Runner, len(entries))
+	for i, e := range entries {
+		if runners[i], err = f.shown(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	return runners, nil
+}
+
+func (f *Fleet) shown(ctx context.Context, e entry) (_ schemas.Runner, err error) {
+	if self := f.self.Load(); self != nil && *self == e.Name {
+		e.Alive = true
+	} else {
+		e.Alive, err = f.leases.Held(ctx, leaseOf(e.Name))
+	}
+	return e.Runner, err
+}
+
+func (f *Fleet) locate(ctx context.Context, name string) (string, error) {
+	e, _, err := f.table.Get(ctx, state.Key(name))
+	if errors.Is(err, state.ErrNotFound) {
+		return "", schemas.Unavailablef("the runner %s is gone", name)
+	}
+	return e.Address, err
+}
+
+func leaseOf(runner string) string { return "runner-" + runner }
+
+// Join enters this process's runner, which walls reach at the address. One that was draining still is.
+// It returns the runner as it now stands.
+func (f *Fleet) Join(ctx context.Context, runner schemas.Runner, address string) (schemas.Runner, error) {
+	f.self.Store(&runner.Name)
+	e, err := f.table.Upsert(ctx, state.Key(runner.Name), func(e *entry) error {
+		runner.Draining = e.Draining
+		*e = entry{runner, address}
+		return nil
+	})
+	e.Alive = true
+	return e.Runner, err
+}
+
+// Stay tells the others that a runner lives, until ctx ends. It calls present at first, and whenever
+// they have not heard from it for a while.
+func (f *Fleet) Stay(ctx context.Context, name string, present func(context.Context)) error {
+	return f.leases.Hold(ctx, leaseOf(name), func(ctx context.Context) error {
+		present(ctx)
+		<-ctx.Done()
+		return ctx.Err()
+	})
+}
