@@ -19,6 +19,8 @@ const runnerDir = "runner"
 
 type runnerPart struct {
 	maxRuns, warm int
+
+	name string
 }
 
 func (p *runnerPart) flags(flags *pflag.FlagSet) {
@@ -50,6 +52,7 @@ func (p *runnerPart) open(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
+	p.name = r.Name()
 	s.loop("runner", r.Run)
 	return nil
 }

@@ -37,9 +37,11 @@ type server struct {
 	// publicURL is the address that people and links use.
 	publicURL string
 	demo      bool
+	roles     []string
 
 	guard    guardPart
 	bus      busPart
+	link     linkPart
 	archive  archivePart
 	record   recordPart
 	identity identityPart
@@ -52,6 +54,7 @@ type server struct {
 	runner   runnerPart
 	runs     runsPart
 	backup   backupPart
+	member   memberPart
 	health   healthPart
 
 	closers []func() error
@@ -62,8 +65,8 @@ type server struct {
 
 func (s *server) parts() []part {
 	return []part{
-		&s.guard, &s.bus, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.health,
+		&s.guard, &s.bus, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
+		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
 	}
 }
 
