@@ -1,0 +1,139 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import { api } from "../api/http";
+import { useMay, useMe } from "../api/me";
+import { queryClient } from "../api/queries";
+import type { Agent, Project, User } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Confirm } from "../ui/Dialog";
+import { Checkbox, Select, TextField } from "../ui/fields";
+import { Notice } from "../ui/states";
+import { DEFAULT_PROJECT, projectPath } from "./project";
+import "./projects.css";
+
+export function ProjectSettings({ project }: { project: Project }): ReactNode {
+  const [, navigate] = useLocation();
+  const [draft, setDraft] = useState(project);
+  const [deleting, setDeleting] = useState(false);
+  const owns = useMe().user === project.owner;
+  const [acts, manages] = [useMay("act"), useMay("manage")];
+  const mayChange = manages || (acts && owns);
+  const users = useNames<User>("/users");
+  const agents = useNames<Agent>("/agents");
+  const refresh = (): Promise<void> => queryClient.invalidateQueries({ queryKey: ["projects"] });
+  const save = useMutation({
+    mutationFn: ({ description, owner, members, agents }: Project) =>
+      api<Project>(projectPath(project.name), { method: "PATCH", body: { description, owner, members, agents } }),
+    onSuccess: (saved) => {
+      setDraft(saved);
+      return refresh();
+    },
+  });
+  const edit = (change: Partial<Project>): void => {
+    save.reset();
+    setDraft({ ...draft, ...change });
+  };
+  const shared = project.name === DEFAULT_PROJECT;
+  return (
+    <form
+      className="card stack project-settings"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate(draft);
+      }}
+    >
+      <fieldset className="stack" disabled={!mayChange}>
+        <TextField label="Description" value={draft.description} onChange={(description) => edit({ description })} />
+        {shared ? (
+          <p className="muted">Everybody in the tenant is a member of the default project.</p>
+        ) : (
+          <>
+            <Select
+              label="Owner"
+              options={[...new Set([project.owner, ...users])].map((name) => ({ value: name, label: name }))}
+              value={draft.owner}
+              onChange={(owner) => edit({ owner })}
+            />
+            <Picks
+              legend="Members"
+              hint="Only members act in the project. Everybody may look."
+              names={users}
+              picked={[...draft.members, draft.owner]}
+              onChange={(members) => edit({ members })}
+            />
+          </>
+        )}
+        <Picks
+          legend="Agents"
+          hint="Those that its sessions may talk to. With none ticked, all are offered."
+          names={agents}
+          picked={draft.agents}
+          onChange={(agents) => edit({ agents })}
+        />
+      </fieldset>
+      {save.error && <Notice tone="bad">{save.error.message}</Notice>}
+      {mayChange && (
+        <div className="row">
+          <Button type="submit" variant="primary" disabled={save.isPending}>
+            Save
+          </Button>
+          {!shared && (
+            <Button variant="danger" onClick={() => setDeleting(true)}>
+              Delete project
+            </Button>
+          )}
+          <span role="status" className="muted">
+            {save.isSuccess && "Saved"}
+          </span>
+        </div>
+      )}
+      {deleting && (
+        <Confirm
+          title={`Delete ${project.name}?`}
+          action="Delete"
+          onClose={() => setDeleting(false)}
+          onConfirm={async () => {
+            await api(projectPath(project.name), { method: "DELETE" });
+            navigate("/projects");
+            await refresh();
+          }}
+        >
+          A project can be deleted once it has no workspaces or sessions. Its runs stay in Activity.
+        </Confirm>
+      )}
+    </form>
+  );
+}
+
+function useNames<T extends { name: string }>(path: string): string[] {
+  const list = useQuery({ queryKey: ["names", path], queryFn: ({ signal }) => api<T[]>(path, { signal }) });
+  return list.data?.map(({ name }) => name) ?? [];
+}
+
+interface PicksProps {
+  legend: string;
+  hint: string;
+  names: string[];
+  picked: string[];
+  onChange: (picked: string[]) => void;
+}
+
+function Picks({ legend, hint, names, picked, onChange }: PicksProps): ReactNode {
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      <p className="muted">{hint}</p>
+      <div className="project-picks">
+        {[...new Set([...names, ...picked])].map((name) => (
+          <Checkbox
+            key={name}
+            label={name}
+            value={picked.includes(name)}
+            onChange={(on) => onChange(on ? [...picked, name] : picked.filter((other) => other !== name))}
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}

@@ -1,0 +1,80 @@
+import { useMutation } from "@tanstack/react-query";
+import { Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import { queryClient } from "../api/queries";
+import type { Project } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { TextField } from "../ui/fields";
+import { DASH } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Failure, Loading, Notice } from "../ui/states";
+import { type Column, Table } from "../ui/Table";
+import { projectPath, useProjects } from "./project";
+
+const columns: Column<Project>[] = [
+  { header: "Name", cell: (project) => <Link href={projectPath(project.name)}>{project.name}</Link> },
+  { header: "Description", cell: (project) => project.description || DASH },
+  { header: "Owner", cell: (project) => project.owner || DASH },
+  { header: "Members", cell: (project) => project.members.join(", ") || "Everybody" },
+  { header: "Agents", cell: (project) => project.agents.join(", ") || "All" },
+];
+
+export function ProjectsPage(): ReactNode {
+  const projects = useProjects();
+  const [creating, setCreating] = useState(false);
+  const create = (
+    <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+      New project
+    </Button>
+  );
+  return (
+    <Page title="Projects" summary="Agents, workspaces and sessions that belong together" actions={useMay("act") && create}>
+      {projects.data ? (
+        <Table label="Projects" columns={columns} rows={projects.data} rowKey={(row) => row.name} />
+      ) : projects.error ? (
+        <Failure error={projects.error} retry={projects.refetch} />
+      ) : (
+        <Loading what="projects" />
+      )}
+      {creating && <NewProject onClose={() => setCreating(false)} />}
+    </Page>
+  );
+}
+
+function NewProject({ onClose }: { onClose: () => void }): ReactNode {
+  const [, navigate] = useLocation();
+  const [name, setName] = useState("");
+  const [description, setDescription] = useState("");
+  const create = useMutation({
+    mutationFn: () => api<Project>("/projects", { method: "POST", body: { name: name.trim(), description } }),
+    onSuccess: async (project) => {
+      await queryClient.invalidateQueries({ queryKey: ["projects"] });
+      navigate(projectPath(project.name));
+    },
+  });
+  return (
+    <Dialog title="New project" onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          create.mutate();
+        }}
+      >
+        <TextField label="Name" hint="Letters, digits, - and _" required value={name} onChange={setName} />
+        <TextField label="Description" value={description} onChange={setDescription} />
+        {create.error && <Notice tone="bad">{create.error.message}</Notice>}
+        <div className="row dialog-actions">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={create.isPending}>
+            Create
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

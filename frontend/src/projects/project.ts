@@ -1,0 +1,32 @@
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { ComponentType } from "react";
+import { api } from "../api/http";
+import { useMay, useMe } from "../api/me";
+import type { Project } from "../api/wire.gen";
+
+export const DEFAULT_PROJECT = "default";
+
+/** A tab of a project's page. A folder adds its own by exporting `tab` from a file named projectTab.ts. */
+export interface ProjectTab {
+  /** The last part of its address. */
+  slug: string;
+  label: string;
+  /** The lowest comes first. */
+  order: number;
+  component: ComponentType<{ project: Project }>;
+}
+
+export function projectPath(name: string, tab = ""): string {
+  return `/projects/${encodeURIComponent(name)}${tab && `/${tab}`}`;
+}
+
+export function useProjects(): UseQueryResult<Project[]> {
+  return useQuery({ queryKey: ["projects"], queryFn: ({ signal }) => api<Project[]>("/projects", { signal }) });
+}
+
+/** Whether the signed-in person may act in a project. It is false until that is known. */
+export function useMayActIn(name: string): boolean {
+  const { user } = useMe();
+  const project = useProjects().data?.find((project) => project.name === name);
+  return useMay("act") && (name === DEFAULT_PROJECT || project?.members.includes(user) === true);
+}
