@@ -48,6 +48,7 @@ type server struct {
 	screens  screensPart
 	history  historyPart
 	control  controlPart
+	projects projectsPart
 	ingest   ingestPart
 	missions missionsPart
 	images   imagesPart
@@ -66,7 +67,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
+		&s.control, &s.projects, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
 	}
 }
 
