@@ -1,0 +1,171 @@
+package schemas
+
+import "time"
+
+// WorkspaceStatus is where a workspace stands.
+type WorkspaceStatus string
+
+// The statuses of a workspace. It has a sandbox while it is running or stopping.
+const (
+	WorkspaceStarting WorkspaceStatus = "starting"
+	WorkspaceRunning  WorkspaceStatus = "running"
+	WorkspaceStopping WorkspaceStatus = "stopping"
+	WorkspaceStopped  WorkspaceStatus = "stopped"
+	WorkspaceFailed   WorkspaceStatus = "failed"
+)
+
+// Down reports whether the workspace has no sandbox, and none is on its way.
+func (s WorkspaceStatus) Down() bool { return s == WorkspaceStopped || s == WorkspaceFailed }
+
+// WorkspaceSize is a row of the operator's table of sizes.
+type WorkspaceSize struct {
+	Name   string   `json:"name"`
+	CPUs   float64  `json:"cpus"`
+	Memory ByteSize `json:"memory"`
+	// Storage is what a workspace of this size gets unless it asks for less.
+	Storage ByteSize `json:"storage"`
+	// Available says that some runner can hold the size. It is ignored in a request.
+	Available bool `json:"available,omitzero"`
+}
+
+// WorkspaceSpec asks for a workspace. Only the name is needed.
+type WorkspaceSpec struct {
+	Name string `json:"name"`
+	// Project is a name or an id; left out, it is the project "default", or none for a private workspace.
+	Project string `json:"project,omitzero"`
+	// Private keeps the workspace, its snapshots and its runs to its owner and the tenant's admins.
+	Private bool `json:"private,omitzero"`
+	// Image is as a run's. Left out, it is the snapshot's, else "host".
+	Image string `json:"image,omitzero"`
+	// From is the name or the id of a snapshot, whose files the workspace starts with.
+	From string `json:"from,omitzero"`
+	// Repo is URL[#REF] of a git repository to clone.
+	Repo string `json:"repo,omitzero"`
+	// Size is a name in the table of sizes. Left out, it is the snapshot's, else the first.
+	Size    string   `json:"size,omitzero"`
+	Storage ByteSize `json:"storage,omitzero"`
+	// Allow lists HOST:PORT that every run in the workspace may reach, unless it asks to be sealed.
+	Allow []string `json:"allow,omitzero"`
+	// Lifetime is how long after each start the workspace stops: 8h if it is left out, and 0 for no limit.
+	Lifetime *Duration `json:"lifetime,omitzero"`
+	// IdleTimeout is how long after its last activity it stops: 30m if it is left out, and 0 for never.
+	IdleTimeout *Duration `json:"idle_timeout,omitzero"`
+	// SnapshotOnStop is true if it is left out.
+	SnapshotOnStop *bool `json:"snapshot_on_stop,omitzero"`
+}
+
+// Workspace is a long-lived sandbox, in which any number of runs work on the same files.
+type Workspace struct {
+	ID     string   `json:"id"`
+	Tenant TenantID `json:"tenant"`
+	Name   string   `json:"name"`
+	// Project is an id. A private workspace may have none.
+	Project string `json:"project"`
+	Owner   string `json:"owner"`
+	Private bool   `json:"private"`
+
+	Image   string   `json:"image"`
+	Repo    string   `json:"repo"`
+	Allow   []string `json:"allow"`
+	Size    string   `json:"size"`
+	CPUs    float64  `json:"cpus"`
+	Memory  ByteSize `json:"memory"`
+	Storage ByteSize `json:"storage"`
+	// Lifetime and IdleTimeout are 0 where there is none.
+	Lifetime       Duration `json:"lifetime"`
+	IdleTimeout    Duration `json:"idle_timeout"`
+	SnapshotOnStop bool     `json:"snapshot_on_stop"`
+
+	Status WorkspaceStatus `json:"status"`
+	// Detail says why the workspace stopped or failed, or why it did not stop.
+	Detail string `json:"detail"`
+	// Runner names the runner that has its files, and Region is that runner's label.
+	Runner  string `json:"runner"`
+	Region  string `json:"region"`
+	Sandbox string `json:"sandbox"`
+	// Snapshot is the id of the snapshot that its next start takes its files from.
+	Snapshot string `json:"snapshot"`
+	// Resumable says that it is down and can be started. A stopped one that is not has lost its files for good.
+	Resumable bool `json:"resumable"`
+	// Outdated says that its image has a newer version than the one it runs on.
+	Outdated bool `json:"outdated"`
+	// Sessions counts the sessions that work in it.
+	Sessions int `json:"sessions"`
+	// Usage is the latest sample, while it has a sandbox.
+	Usage *WorkspaceSample `json:"usage" jsonschema:"nullable"`
+
+	CreatedAt time.Time `json:"created_at"`
+	// StartedAt is its latest start, from which its lifetime counts.
+	StartedAt *time.Time `json:"started_at" jsonschema:"nullable"`
+	StoppedAt *time.Time `json:"stopped_at" jsonschema:"nullable"`
+	ActiveAt  time.Time  `json:"active_at"`
+	// AwakeUntil is the time before which it does not stop for being idle.
+	AwakeUntil *time.Time `json:"awake_until" jsonschema:"nullable"`
+	// StopsAt is when a running workspace stops if nothing more happens in it.
+	StopsAt *time.Time `json:"stops_at" jsonschema:"nullable"`
+}
+
+// WorkspaceStop asks for a workspace to stop.
+type WorkspaceStop struct {
+	// Snapshot, if it is left out, follows the workspace's snapshot_on_stop. Without one its files are deleted.
+	Snapshot *bool `json:"snapshot,omitzero"`
+}
+
+// WorkspaceChange changes when a workspace stops. What it leaves out stays.
+type WorkspaceChange struct {
+	// IdleTimeout is 0 for never.
+	IdleTimeout *Duration `json:"idle_timeout,omitzero"`
+	// KeepAwake suspends the idle timeout for that long from now, within the lifetime. 0 ends that.
+	KeepAwake *Duration `json:"keep_awake,omitzero"`
+}
+
+// WorkspaceSample is what a workspace used at one time. A figure that its runner cannot measure is null.
+type WorkspaceSample struct {
+	At time.Time `json:"at"`
+	// CPUs is how many it kept busy since the sample before.
+	CPUs   *float64  `json:"cpus" jsonschema:"nullable"`
+	Memory *ByteSize `json:"memory" jsonschema:"nullable"`
+	Disk   *ByteSize `json:"disk" jsonschema:"nullable"`
+}
+
+// SnapshotStatus is where a snapshot stands.
+type SnapshotStatus string
+
+// The statuses of a snapshot.
+const (
+	SnapshotCreating SnapshotStatus = "creating"
+	SnapshotReady    SnapshotStatus = "ready"
+	SnapshotFailed   SnapshotStatus = "failed"
+	SnapshotDeleting SnapshotStatus = "deleting"
+)
+
+// Snapshot is a workspace's files at one time: /work, the home folder, and what it changed in its root.
+type Snapshot struct {
+	ID      string   `json:"id"`
+	Tenant  TenantID `json:"tenant"`
+	Name    string   `json:"name"`
+	Project string   `json:"project"`
+	Owner   string   `json:"owner"`
+	Private bool     `json:"private"`
+	// Workspace is the id of its source. The next four are what that was called, ran on and had.
+	Workspace     string   `json:"workspace"`
+	WorkspaceName string   `json:"workspace_name"`
+	Image         string   `json:"image"`
+	WorkspaceSize string   `json:"workspace_size"`
+	Storage       ByteSize `json:"storage"`
+	// Automatic marks one that a stop made. The workspace's next stop replaces it.
+	Automatic bool           `json:"automatic"`
+	Status    SnapshotStatus `json:"status"`
+	// Detail says why it failed.
+	Detail string `json:"detail"`
+	// Size is what it takes in the store, compressed.
+	Size ByteSize `json:"size"`
+	// NeededBy names the workspaces that could not start without it.
+	NeededBy  []string  `json:"needed_by"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// SnapshotRequest asks for a snapshot of a running workspace.
+type SnapshotRequest struct {
+	Name string `json:"name"`
+}
