@@ -1,6 +1,14 @@
 package schemas
 
-// Action is a kind of thing that a run tries.
+import (
+	"strings"
+	"time"
+)
+
+// MaxAuditText is how many bytes the record keeps of a target, or of a detail.
+const MaxAuditText = 1 << 10
+
+// Action is a kind of thing that a run tries. Clients must expect values that are not listed here.
 type Action string
 
 // The actions.
@@ -10,6 +18,8 @@ const (
 	ActionConnect Action = "connect"
 	ActionRequest Action = "request"
 	ActionTool    Action = "tool"
+	// ActionGap is no attempt, but a hole in the record. Its target says what is missing.
+	ActionGap Action = "gap"
 )
 
 // Audit is something that a run tried.
@@ -21,4 +31,23 @@ type Audit struct {
 	Detail string `json:"detail,omitzero"`
 	// Count is how many like attempts this one stands for. Zero means one.
 	Count int `json:"count,omitzero"`
+	// At is when the first of them was made. Its event comes a little later.
+	At time.Time `json:"at,omitzero"`
+}
+
+// AuditEntry is a line of a run's record: all its attempts that are alike.
+type AuditEntry struct {
+	Audit
+	// Seq is the first event that tells of them.
+	Seq Cursor `json:"seq"`
+	// Offset is how many seconds into the run the first was made.
+	Offset float64 `json:"offset"`
+}
+
+// ClipAudit makes a text fit for an Audit. Mask it first: part of a secret is not recognised.
+func ClipAudit(text string) string {
+	if len(text) > MaxAuditText {
+		text = strings.ToValidUTF8(text[:MaxAuditText-len("…")], "") + "…"
+	}
+	return strings.ToValidUTF8(text, "?")
 }

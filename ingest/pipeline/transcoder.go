@@ -226,6 +226,9 @@ func (t *transcoder) addUnit(before *checkpoint, events []schemas.Event) {
 func (t *transcoder) emit(at time.Time, e schemas.Event) {
 	t.at = at
 	e.Text = t.redactor.String(e.Text)
+	if mark := e.Attention; mark != nil {
+		e.Attention = &schemas.Attention{Need: mark.Need, Why: schemas.ClipAudit(t.redactor.String(mark.Why))}
+	}
 	for _, piece := range AppendPieces(nil, e) {
 		t.addCapped(piece)
 	}

@@ -49,6 +49,8 @@ type execution struct {
 	heldBack atomic.Bool
 	calls    *rate.Limiter
 	refusals refusals
+	trail    trail
+	marks    marks
 	ports    portCache
 }
 
@@ -56,6 +58,7 @@ func newExecution(r *Runner, key runKey, parent *execution) *execution {
 	x := &execution{
 		runKey: key, runner: r, parent: parent, calls: rate.NewLimiter(callsPerSecond, callBurst),
 		stopped: make(chan struct{}), claimed: make(chan struct{}), dismissed: make(chan struct{}),
+		trail: trail{due: make(chan struct{}, 1)}, marks: marks{refused: make(chan struct{}, 1)},
 	}
 	if parent != nil {
 		x.family = parent.family
@@ -206,7 +209,9 @@ func (x *execution) record(ctx context.Context, writer *runlog.Writer) (err erro
 	}
 	defer x.pipeline.Close()
 	started := writer.Run()
+	finishObserving := x.observe(ctx, &started)
 	ending, err := x.supervise(ctx, started.Zero())
+	finishObserving()
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,8 @@ type Config struct {
 	MaxRuns int
 	// Warm is how many sandboxes of the default kind are kept started. At 0, tools get none either.
 	Warm int
+	// StuckAfter is how long a run may go without output and CPU before it is marked.
+	StuckAfter time.Duration
 
 	Logger     *slog.Logger
 	Log        *runlog.Log
@@ -183,10 +185,7 @@ func (r *Runner) dismiss(x *execution) {
 	}
 	r.mu.Unlock()
 	close(x.dismissed)
-	select {
-	case r.vacated <- struct{}{}:
-	default:
-	}
+	wake(r.vacated)
 }
 
 func (r *Runner) find(key runKey) *execution {

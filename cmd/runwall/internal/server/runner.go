@@ -5,6 +5,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
@@ -19,6 +20,7 @@ const runnerDir = "runner"
 
 type runnerPart struct {
 	maxRuns, warm int
+	stuckAfter    time.Duration
 
 	name string
 }
@@ -26,6 +28,7 @@ type runnerPart struct {
 func (p *runnerPart) flags(flags *pflag.FlagSet) {
 	flags.IntVar(&p.maxRuns, "max-runs", defaultMaxRuns(), "how many runs have a sandbox at once, not counting their tools; more wait as queued")
 	flags.IntVar(&p.warm, "warm", 2, "how many sandboxes are kept started for the next runs; 0 keeps none, for tools either")
+	flags.DurationVar(&p.stuckAfter, "stuck-after", 2*time.Minute, "how long a run may go without output and CPU before it is marked as stuck")
 }
 
 // defaultMaxRuns allows a run for each 64 MiB of the machine's memory, a few times what an idle sandbox takes.
@@ -40,11 +43,14 @@ func (p *runnerPart) open(ctx context.Context, s *server) error {
 	if p.maxRuns < 1 {
 		return fmt.Errorf("--max-runs must be 1 or more, not %d", p.maxRuns)
 	}
+	if p.stuckAfter < time.Second {
+		return fmt.Errorf("--stuck-after must be 1s or more, not %s", p.stuckAfter)
+	}
 	if p.warm < 0 {
 		return fmt.Errorf("--warm must be 0 or more, not %d", p.warm)
 	}
 	r, err := runner.Open(ctx, runner.Config{
-		Dir: s.dir.Path(runnerDir), Libexec: s.libexec, MaxRuns: p.maxRuns, Warm: p.warm,
+		Dir: s.dir.Path(runnerDir), Libexec: s.libexec, MaxRuns: p.maxRuns, Warm: p.warm, StuckAfter: p.stuckAfter,
 		Logger: s.log, Log: s.bus.log, Record: s.record.record, Prices: s.ingest.prices, OutputCap: s.ingest.outputCap,
 		Dispatcher: s.control.dispatcher, Queue: s.control.queue, Workdirs: s.control.workdir,
 		Images: s.images.store, Proxy: s.images.proxy,

@@ -1,0 +1,156 @@
+// Package ledger folds what a run tries into few enough events for its log. Like attempts are counted.
+// Unlike ones are each listed while they come at the pace of someone's work, and counted under a
+// wider name while they come at the pace of a build.
+package ledger
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// narrowBurst and wideBurst are how many targets are listed at once under the nearest wider name, and under
+	// the one above it. After those, one is listed in each listPause.
+	narrowBurst, wideBurst = 20, 100
+	listPause              = 2 * time.Second
+	// maxTargets bounds the targets that are listed, and maxWide the wider names: of those allowed, and again of those refused.
+	maxTargets, maxWide = 5000, 1000
+	// maxRecounts bounds the events that only add to a count. Beyond it, counts wait for the run's end.
+	maxRecounts = 20_000
+	// others is the target of what is beyond all limits.
+	others = "…"
+)
+
+// Ledger is one run's. The zero Ledger is empty. It is not safe for concurrent use.
+type Ledger struct {
+	lines map[key]*line
+	// waiting are the lines with attempts that no event has told of, in the order of the first of those.
+	waiting          []*line
+	allowed, refused room
+	recounts         int
+}
+
+type key struct {
+	action         schemas.Action
+	target, detail string
+	allowed        bool
+}
+
+type line struct {
+	key
+	told, untold int
+	// since is when the first of the untold attempts was made.
+	since time.Time
+	// listing paces the targets that are listed under a wider name.
+	listing *rate.Limiter
+}
+
+// room counts the lines of each sort.
+type room struct{ targets, wide int }
+
+// Note counts an attempt, whose texts must be masked already: folding cuts them. It reports whether Take has something now.
+func (l *Ledger) Note(a schemas.Audit) (due bool) {
+	to := l.lineFor(key{a.Action, schemas.ClipAudit(a.Target), schemas.ClipAudit(a.Detail), a.Allowed}, a.At)
+	if to.untold == 0 {
+		l.waiting, to.since = append(l.waiting, to), a.At
+	}
+	to.untold += max(a.Count, 1)
+	return l.due(to)
+}
+
+func (l *Ledger) lineFor(k key, at time.Time) *line {
+	if known := l.lines[k]; known != nil {
+		return known
+	}
+	used := &l.refused
+	if k.allowed {
+		used = &l.allowed
+	}
+	// Each wider name must let the target through. The nearest that does not takes it in.
+	var nearest *line
+	for i, name := range widerNames(k.action, k.target) {
+		wider := l.wider(k, name, []int{narrowBurst, wideBurst}[i], used)
+		if nearest == nil {
+			nearest = wider
+		}
+		if !wider.listing.AllowN(at, 1) {
+			return wider
+		}
+	}
+	if used.targets >= maxTargets {
+		return nearest
+	}
+	used.targets++
+	return l.add(k)
+}
+
+func (l *Ledger) wider(k key, name string, burst int, used *room) *line {
+	if k.target = name; k.action != schemas.ActionOpen {
+		k.detail = "" // it may name the target
+	}
+	if l.lines[k] == nil && used.wide >= maxWide {
+		k.target, k.detail = others, ""
+	}
+	found := l.lines[k]
+	if found == nil {
+		used.wide++
+		found = l.add(k)
+	}
+	if found.listing == nil {
+		found.listing = rate.NewLimiter(rate.Every(listPause), burst)
+	}
+	return found
+}
+
+func (l *Ledger) add(k key) *line {
+	if l.lines == nil {
+		l.lines = map[key]*line{}
+	}
+	l.lines[k] = &line{key: k}
+	return l.lines[k]
+}
+
+// widerNames returns one or two names that stand for a target and its like, the nearest first.
+func widerNames(action schemas.Action, target string) []string {
+	switch action {
+	case schemas.ActionExec, schemas.ActionTool:
+		program, _, _ := strings.Cut(target, " ")
+		return []string{program + " " + others}
+	case schemas.ActionOpen:
+		if folders := strings.SplitN(target, "/", 4); len(folders) == 4 {
+			return []string{"/" + folders[1] + "/" + folders[2] + "/**", "/" + folders[1] + "/**"}
+		} else if len(folders) == 3 {
+			return []string{"/" + folders[1] + "/*"}
+		}
+	}
+	return []string{others}
+}
+
+// due reports whether a line deserves an event before the run's end: when it is new, when it counts
+// refusals, which a tile shows, and else each time that its count has doubled.
+func (l *Ledger) due(to *line) bool {
+	return to.told == 0 || l.recounts < maxRecounts && (!to.allowed || to.untold >= to.told)
+}
+
+// Take returns the attempts that are due for the log or, with all, every one that it has not returned yet.
+func (l *Ledger) Take(all bool) (taken []schemas.Audit) {
+	l.waiting = slices.DeleteFunc(l.waiting, func(from *line) bool {
+		if !all && !l.due(from) {
+			return false
+		}
+		if from.told > 0 {
+			l.recounts++
+		}
+		taken = append(taken, schemas.Audit{
+			Action: from.action, Target: from.target, Allowed: from.allowed, Detail: from.detail, Count: from.untold, At: from.since,
+		})
+		from.told, from.untold = from.told+from.untold, 0
+		return true
+	})
+	return taken
+}

@@ -1,0 +1,77 @@
+//go:build linux
+
+package runner
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/runner/sandbox/internal/ledger"
+	"github.com/runwall/runwall/schemas"
+)
+
+// auditDelay is how long an attempt waits for others to fold with. It also keeps the record out of the way of a run's first output.
+const auditDelay = 250 * time.Millisecond
+
+// trail is what a run has tried, on its way to the log.
+type trail struct {
+	// mask is set before the first attempt.
+	mask *redact.Redactor
+	// due wakes keepRecord.
+	due chan struct{}
+
+	mu     sync.Mutex
+	ledger ledger.Ledger // guarded by mu
+}
+
+// audit records something that the run tried, masked and folded. It never waits for the log.
+func (x *execution) audit(a schemas.Audit) {
+	if a.At.IsZero() {
+		a.At = time.Now()
+	}
+	a.Target, a.Detail = x.trail.mask.String(a.Target), x.trail.mask.String(a.Detail)
+	x.trail.mu.Lock()
+	due := x.trail.ledger.Note(a)
+	x.trail.mu.Unlock()
+	if due {
+		wake(x.trail.due)
+	}
+	// An agent whose tools are refused is at the wall itself.
+	for caller := x; caller != nil && !a.Allowed; caller = caller.parent {
+		caller.marks.noteRefusal(a)
+	}
+}
+
+// keepRecord passes attempts on to the log until ctx ends.
+func (x *execution) keepRecord(ctx context.Context) {
+	for {
+		select {
+		case <-x.trail.due:
+		case <-ctx.Done():
+			return
+		}
+		if sleep(ctx, auditDelay) {
+			x.writeTrail(ctx, false)
+		}
+	}
+}
+
+func (x *execution) writeTrail(ctx context.Context, all bool) {
+	x.trail.mu.Lock()
+	attempts := x.trail.ledger.Take(all)
+	x.trail.mu.Unlock()
+	for i := range attempts {
+		// supervise hears of a pipeline that has failed.
+		_ = x.pipeline.Add(ctx, schemas.Event{Type: schemas.EventAudit, Audit: &attempts[i]})
+	}
+}
+
+// wake never waits.
+func wake(sleeper chan<- struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}
