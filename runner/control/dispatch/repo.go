@@ -1,0 +1,48 @@
+package dispatch
+
+import (
+	"context"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/repos"
+	"github.com/runwall/runwall/schemas"
+)
+
+// Repository resolves the path of a repository on this machine, and refuses one that the operator does not allow.
+func (d *Disk) Repository(path string) (string, error) { return d.resolve("repository", path) }
+
+// checkRepo refuses what can be known to fail without asking the repository's server.
+func (d *Dispatcher) checkRepo(ctx context.Context, tenant schemas.TenantID, spec *schemas.RunSpec) error {
+	invalid := func(key, format string, args ...any) error {
+		return speccheck.At(key, schemas.Invalidf(format, args...))
+	}
+	switch {
+	case spec.PullRequest && spec.Push == "":
+		return invalid("pull_request", "a pull request needs a branch: give push, such as runwall/%s", schemas.RunPlaceholder)
+	case spec.Repo == "" && spec.Push != "":
+		return invalid("push", "only a run with a repo can push")
+	case spec.Repo == "":
+		return nil
+	case spec.Copy != "" || spec.Workspace != "":
+		return invalid("repo", "/work is a clone, a copy or a workspace's, so give only one of repo, copy and workspace")
+	}
+	address, err := repos.Parse(spec.Repo)
+	if err == nil && address.Local() {
+		_, err = d.cfg.Disk.Repository(address.URL.Path)
+	}
+	if err != nil {
+		return speccheck.At("repo", err)
+	}
+	if err := address.CheckWritable(); err != nil && spec.Push != "" {
+		return speccheck.At("push", err)
+	}
+	if spec.RepoSecret == "" {
+		return nil
+	}
+	value, err := d.cfg.Secrets.Value(ctx, tenant, spec.RepoSecret)
+	if err == nil && strings.TrimSpace(value) == "" {
+		return invalid("repo_secret", "there is no secret %s: store it with `runwall secret set %[1]s`", spec.RepoSecret)
+	}
+	return speccheck.At("repo_secret", err)
+}
