@@ -61,6 +61,12 @@ type RunSpec struct {
 	Budget float64 `json:"budget,omitzero"`
 	// Repo is URL[#REF] of a git repository, whose clone becomes /work.
 	Repo string `json:"repo,omitzero"`
+	// RepoSecret names the stored secret with which the runner reaches Repo. The sandbox never gets it.
+	RepoSecret string `json:"repo_secret,omitzero"`
+	// Push names a new branch of Repo, to which the changes go if the run completes. It may hold RunPlaceholder.
+	Push string `json:"push,omitzero"`
+	// PullRequest opens a pull request for that branch.
+	PullRequest bool `json:"pull_request,omitzero"`
 	// Workspace names the workspace that the run runs in, in place of a sandbox of its own.
 	Workspace string `json:"workspace,omitzero"`
 	// CodeExecution lets the run call the shell, file and git tools. Null follows the definition, else it is off.

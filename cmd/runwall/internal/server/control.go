@@ -13,6 +13,7 @@ import (
 	"github.com/runwall/runwall/runner/control/definitions"
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/queue"
+	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/runner/control/secrets"
 	"github.com/runwall/runwall/runner/control/workdir"
 	copiesapi "github.com/runwall/runwall/wall/api/copies"
@@ -31,6 +32,7 @@ type controlPart struct {
 	definitions *definitions.Store
 	copies      *copies.Store
 	queue       *queue.Queue
+	repos       *repos.Client
 	workdir     *workdir.Store
 	dispatcher  *dispatch.Dispatcher
 }
@@ -67,6 +69,7 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	s.onClose(p.queue.Close)
+	p.repos = &repos.Client{Secret: p.secrets.Value, Dial: s.guard.guard.Dial, Resolve: disk.Repository}
 	p.workdir = workdir.New(p.copies, s.bus.blobs, s.record.record)
 
 	p.dispatcher, err = dispatch.Open(ctx, dispatch.Config{
