@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+// maxInboxCell is how many characters of an item's text the list shows.
+const maxInboxCell = 70
+
+func inboxCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use: "inbox", Args: cobra.NoArgs,
+		Short: "List the questions and tool calls that wait for a person, and reply to them",
+		Example: `  runwall inbox
+  runwall inbox show 4k7mq2xa
+  runwall inbox answer 4k7mq2xa Use the staging database
+  runwall inbox deny 9tbe51cw Not before the release`,
+	}
+	asJSON, all := jsonFlag(cmd), cmd.Flags().Bool("all", false, "also list the latest that are settled")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		items, err := c.Inbox(cmd.Context(), *all)
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, items, []string{"ID", "KIND", "STATUS", "RUN", "NAME", "ASKED", "TOOL", "TEXT"}, inboxRow)
+	})
+	cmd.AddCommand(
+		showInboxCommand(),
+		replyCommand("answer ID TEXT...", "Answer a question", 2, (*client.Client).Answer),
+		replyCommand("approve ID [NOTE...]", "Let a tool call go ahead", 1, (*client.Client).Approve),
+		replyCommand("deny ID [REASON...]", "Refuse a tool call, or decline a question; the run is told the reason", 1, (*client.Client).Deny),
+	)
+	return []*cobra.Command{cmd}
+}
+
+func inboxRow(item schemas.InboxItem) []string {
+	text := []rune(strings.Join(strings.Fields(item.Text), " "))
+	if len(text) > maxInboxCell {
+		text = append(text[:maxInboxCell], '…')
+	}
+	return []string{
+		item.ID[:schemas.ShortIDLength], string(item.Kind), string(item.Status), item.Run.Short(), item.RunName,
+		item.AskedAt.Local().Format(time.DateTime), item.Tool, string(text),
+	}
+}
+
+func showInboxCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show an item whole", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		item, err := c.InboxItem(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, item)
+		}
+		rows := [][]string{
+			{"run", item.Run.Short() + " " + item.RunName}, {"tool", item.Tool}, {"status", string(item.Status)},
+			{"asked", item.AskedAt.Local().Format(time.DateTime)}, {"times out", item.ExpiresAt.Local().Format(time.DateTime)},
+		}
+		for _, option := range item.Options {
+			rows = append(rows, []string{"option", option})
+		}
+		if item.AnsweredBy != "" {
+			rows = append(rows, []string{"settled by", item.AnsweredBy}, []string{"reply", item.Answer})
+		}
+		if item.Omitted > 0 {
+			item.Text += fmt.Sprintf("\n[%s more are not shown]", item.Omitted)
+		}
+		if err := printTable(cmd.OutOrStdout(), rows); err != nil {
+			return err
+		}
+		return printLine(cmd, "\n"+item.Text)
+	})
+	return cmd
+}
+
+func replyCommand(use, short string, fewestArgs int, reply func(*client.Client, context.Context, string, string) (schemas.InboxItem, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.MinimumNArgs(fewestArgs),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := reply(c, cmd.Context(), args[0], strings.Join(args[1:], " "))
+			return err
+		}),
+	}
+}

@@ -1,0 +1,26 @@
+//go:build linux
+
+package server
+
+import (
+	"context"
+
+	"github.com/runwall/runwall/runner/control/inbox"
+	inboxapi "github.com/runwall/runwall/wall/api/inbox"
+	"github.com/runwall/runwall/wall/route"
+)
+
+// inboxPart holds the questions and approvals that runs wait for.
+type inboxPart struct {
+	inbox *inbox.Inbox
+}
+
+func (p *inboxPart) open(ctx context.Context, s *server) (err error) {
+	p.inbox, err = inbox.Open(ctx, inbox.Config{Bus: s.bus.bus, Record: s.record.record, IDs: s.bus.ids, Masked: s.control.dispatcher.Masked})
+	if err == nil {
+		s.onClose(p.inbox.Close)
+	}
+	return err
+}
+
+func (p *inboxPart) routes(*server) []route.Route { return inboxapi.Routes(p.inbox) }

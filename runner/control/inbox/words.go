@@ -1,0 +1,102 @@
+package inbox
+
+import (
+	"cmp"
+	"encoding/json/v2"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// maxText holds the longest command that a shell can be given. A settled item keeps maxSettledText of it.
+	maxText        = 128 << 10
+	maxSettledText = 2 << 10
+	maxHeadline    = 120
+)
+
+var bareWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func (item *Item) describe(r *Request, redactor *redact.Redactor) {
+	if item.Kind, item.Text = schemas.InboxQuestion, redactor.String(r.Question); r.Question == "" {
+		item.Kind, item.Text = schemas.InboxApproval, arguments(r.Call, redactor.String)
+	}
+	item.Text = spelledOut(item.Text)
+	item.cut(maxText)
+	for _, option := range r.Options {
+		item.Options = append(item.Options, spelledOut(redactor.String(option)))
+	}
+}
+
+func (item *Item) cut(size int) {
+	kept := strings.ToValidUTF8(item.Text[:min(len(item.Text), size)], "")
+	item.Text, item.Omitted = kept, item.Omitted+schemas.ByteSize(len(item.Text)-len(kept))
+}
+
+// arguments writes a call's arguments for a person: a command as a shell would take it, and named arguments
+// each on a line, the shortest first, so that a file's content cannot push its path out of sight.
+func arguments(call schemas.ToolRequest, mask func(string) string) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(call.Args)) {
+		text, isText := call.Args[name].(string)
+		if !isText {
+			encoded, _ := json.Marshal(call.Args[name]) // it came as JSON
+			text = string(encoded)
+		}
+		lines = append(lines, name+": "+strings.ReplaceAll(mask(text), "\n", "\n  "))
+	}
+	var words []string
+	for _, word := range call.Command {
+		if word = mask(word); !bareWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words = append(words, word)
+	}
+	if len(words) > 0 {
+		lines = []string{strings.Join(words, " ")}
+	}
+	if call.Background {
+		lines = append(lines, "background: true")
+	}
+	slices.SortStableFunc(lines, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	return strings.Join(lines, "\n")
+}
+
+// spelledOut makes visible the characters that could hide or reorder what a person is to approve.
+func spelledOut(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Headline says in one line what the item wants.
+func (item *Item) Headline() string {
+	text := fmt.Sprintf("%.*s", maxHeadline, strings.Join(strings.Fields(item.Text), " "))
+	if item.Kind == schemas.InboxQuestion {
+		return "an answer to: " + text
+	}
+	return strings.TrimSuffix("approval of "+item.Tool+": "+text, ": ")
+}
+
+// Outcome says how an item was settled.
+func (item *Item) Outcome() string {
+	switch item.Status {
+	case schemas.InboxTimedOut:
+		return fmt.Sprintf("nobody replied within %s", schemas.Duration(item.ExpiresAt.Sub(item.AskedAt)))
+	case schemas.InboxWithdrawn:
+		return "the run gave up the call"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", item.Status, item.AnsweredBy, item.Answer), ": ")
+}
