@@ -117,9 +117,9 @@ func (x *execution) markWaiting(ctx context.Context) []inbox.Item {
 	defer x.marking.Unlock()
 	waiting, err := x.runner.Inbox.Waiting(ctx, x.Tenant, x.ID)
 	if len(waiting) > 0 {
-		x.mark(schemas.NeedWaiting, "it waits for "+waiting[0].Headline())
+		x.mark(ctx, schemas.NeedWaiting, "it waits for "+waiting[0].Headline())
 	} else if err == nil {
-		x.clear(schemas.NeedWaiting)
+		x.clear(ctx, schemas.NeedWaiting)
 	}
 	return waiting
 }
