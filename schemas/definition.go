@@ -29,8 +29,12 @@ type AgentDefinition struct {
 	Secrets       []string          `json:"secrets,omitzero"`
 	CodeExecution bool              `json:"code_execution,omitzero"`
 	// Tools lists the tools that the agent may call. Null allows all that its other rights do.
-	Tools  []string          `json:"tools,omitzero"`
-	Labels map[string]string `json:"labels,omitzero"`
+	Tools         []string              `json:"tools,omitzero"`
+	Permissions   map[string]Permission `json:"permissions,omitzero"`
+	AnswerTimeout Duration              `json:"answer_timeout,omitzero"`
+	Gateway       string                `json:"gateway,omitzero"`
+	Budget        float64               `json:"budget,omitzero"`
+	Labels        map[string]string     `json:"labels,omitzero"`
 }
 
 // Agent is a definition as a tenant has it.

@@ -55,7 +55,8 @@ type RunSpec struct {
 	Allow []string `json:"allow,omitzero"`
 	// Secrets name stored secrets; each becomes the environment variable of that name.
 	Secrets []string `json:"secrets,omitzero"`
-	// Gateway names the model API that the run reaches through the runner, with a placeholder for its key.
+	// Gateway names the model APIs that the run reaches through the runner, with a placeholder for the key: anthropic,
+	// openai or gemini, several with commas, or none. One that ends in ? is left out if its key is not stored.
 	Gateway string `json:"gateway,omitzero"`
 	// Budget is the cost, in US dollars, at which the run is stopped.
 	Budget float64 `json:"budget,omitzero"`
@@ -72,8 +73,12 @@ type RunSpec struct {
 	// CodeExecution lets the run call the shell, file and git tools. Null follows the definition, else it is off.
 	CodeExecution *bool `json:"code_execution,omitzero"`
 	// Tools lists the tools that the run may call. Null allows all that its other rights do.
-	Tools  []string          `json:"tools,omitzero"`
-	Labels map[string]string `json:"labels,omitzero"`
+	Tools []string `json:"tools,omitzero"`
+	// Permissions say of a tool, of the group "file", or of "*" for the rest, whether it is allowed, denied or needs approval.
+	Permissions map[string]Permission `json:"permissions,omitzero"`
+	// AnswerTimeout is how long a question or an approval waits for a person.
+	AnswerTimeout Duration          `json:"answer_timeout,omitzero"`
+	Labels        map[string]string `json:"labels,omitzero"`
 }
 
 // MayExecuteCode reports whether code execution was granted.
@@ -92,6 +97,8 @@ type Origin struct {
 	After []FinishedStep `json:"after,omitzero"`
 	// Needed says that later steps need this one, so its changes to /work are kept.
 	Needed bool `json:"needed,omitzero"`
+	// MissionBudget is the budget of the whole mission, in US dollars.
+	MissionBudget float64 `json:"mission_budget,omitzero"`
 	// Project, Session and Private become the run's, and its tools'.
 	Project string `json:"project,omitzero"`
 	Session string `json:"session,omitzero"`

@@ -22,6 +22,8 @@ const usage = `Usage:
         the same for a saved or built-in tool
   runwall-guest tool --list
         prints the tools that this run may call, as JSON
+  runwall-guest ask [--option ANSWER]… QUESTION
+        waits for a person to answer in the Inbox, and prints the answer; exits with 124 if nobody does
   runwall-guest mcp
         offers those tools as an MCP server, on standard input and output
 
@@ -43,6 +45,8 @@ func run(ctx context.Context, args []string) int {
 		return complain(1, guest.Run(ctx, slices.Contains(args, "--rootless=true")))
 	case "tool":
 		return tool(ctx, args)
+	case "ask":
+		return ask(ctx, args)
 	case "mcp":
 		return complain(1, mcpserver.Serve(ctx, toolcall.Client{}, os.Stdin, os.Stdout))
 	case "file":

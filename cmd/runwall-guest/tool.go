@@ -27,6 +27,11 @@ func tool(ctx context.Context, args []string) int {
 	case list:
 		return complain(1, listTools(ctx))
 	}
+	return call(ctx, request)
+}
+
+// call relays a tool's output, and returns the status to exit with.
+func call(ctx context.Context, request schemas.ToolRequest) int {
 	result, err := toolcall.Client{}.Run(ctx, request, os.Stdout, os.Stderr)
 	switch ending := result.Ending; {
 	case err != nil:

@@ -73,7 +73,7 @@ func (m *mirror) startLocked() {
 	m.current = r
 	m.group.Go(func() {
 		defer stop()
-		err := watch(ctx, m.kv, func(entry jetstream.KeyValueEntry) error {
+		err := watch(ctx, m.kv, "", func(entry jetstream.KeyValueEntry) error {
 			m.mu.Lock()
 			defer m.mu.Unlock()
 			r.apply(entry)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -53,12 +54,11 @@ func (t *Table[T]) Watch(ctx context.Context, prefix string, changed func(key st
 // WatchSynced is Watch, and calls synced once, between the current values and the changes.
 func (t *Table[T]) WatchSynced(ctx context.Context, prefix string, changed func(key string, value *T), synced func()) error {
 	live := false
-	return watch(ctx, t.kv, func(entry jetstream.KeyValueEntry) error {
+	return watch(ctx, t.kv, prefix, func(entry jetstream.KeyValueEntry) error {
 		switch {
 		case entry == nil:
 			live = true
 			synced()
-		case !under(prefix, entry.Key()):
 		case entry.Operation() == jetstream.KeyValuePut:
 			value, err := t.decode(entry.Key(), entry.Value())
 			if err != nil {
@@ -72,11 +72,15 @@ func (t *Table[T]) WatchSynced(ctx context.Context, prefix string, changed func(
 	})
 }
 
-// watch passes on a bucket's entries, with one nil after those that it held at the start.
-func watch(ctx context.Context, kv jetstream.KeyValue, each func(jetstream.KeyValueEntry) error) error {
+// watch passes on a bucket's entries under prefix, with one nil after those that it held at the start.
+func watch(ctx context.Context, kv jetstream.KeyValue, prefix string, each func(jetstream.KeyValueEntry) error) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
-	watcher, err := kv.WatchAll(watching)
+	keys := []string{jetstream.AllKeys}
+	if prefix = strings.TrimSuffix(prefix, "."); prefix != "" {
+		keys = []string{prefix, prefix + ".>"}
+	}
+	watcher, err := kv.WatchFiltered(watching, keys)
 	if err != nil {
 		return fmt.Errorf("watch the table %s: %w", kv.Bucket(), err)
 	}

@@ -39,6 +39,9 @@ func Apply(def *schemas.AgentDefinition, spec schemas.RunSpec) schemas.RunSpec {
 	}), spec.Secrets)
 	spec.Env = Overlay(def.Env, spec.Env)
 	spec.Labels = Overlay(def.Labels, spec.Labels)
+	spec.Permissions = Overlay(def.Permissions, spec.Permissions)
+	spec.AnswerTimeout = cmp.Or(spec.AnswerTimeout, def.AnswerTimeout)
+	spec.Gateway, spec.Budget = cmp.Or(spec.Gateway, def.Gateway), cmp.Or(spec.Budget, def.Budget)
 	return spec
 }
 
@@ -54,7 +57,7 @@ func FillLimits(asked, usual schemas.Limits) schemas.Limits {
 }
 
 // Overlay returns the pairs of both maps, those of over winning. It changes neither.
-func Overlay(under, over map[string]string) map[string]string {
+func Overlay[V any](under, over map[string]V) map[string]V {
 	if len(under) == 0 {
 		return over
 	}

@@ -37,19 +37,24 @@ func (d *Dispatcher) Toolbox(ctx context.Context, tenant schemas.TenantID, spec 
 	return toolbox.List(spec, saved), nil
 }
 
+// ResolveTool says what a request from inside parent's sandbox asks for, and starts nothing. A refusal is a schemas.Problem.
+func (d *Dispatcher) ResolveTool(ctx context.Context, parent *Launch, request schemas.ToolRequest) (toolbox.Call, error) {
+	if request.ID == "" || len(request.ID) > maxRequestID {
+		return toolbox.Call{}, schemas.Invalidf("a tool request needs an id of 1 to %d bytes", maxRequestID)
+	}
+	saved, err := d.cfg.Definitions.Tools(ctx, schemas.System(parent.Run.Tenant))
+	if err != nil {
+		return toolbox.Call{}, err
+	}
+	return toolbox.Resolve(&parent.Spec, saved, request)
+}
+
 // DispatchTool makes the run that answers a request from inside parent's sandbox, and returns it with its
 // standard input. It is not queued: the caller's runner starts it. A request that is repeated gets the
 // same run, as it is now. A refusal is a schemas.Problem.
 func (d *Dispatcher) DispatchTool(ctx context.Context, parent Launch, request schemas.ToolRequest) (none schemas.Run, stdin []byte, _ error) {
 	tenant := parent.Run.Tenant
-	if request.ID == "" || len(request.ID) > maxRequestID {
-		return none, nil, schemas.Invalidf("a tool request needs an id of 1 to %d bytes", maxRequestID)
-	}
-	saved, err := d.cfg.Definitions.Tools(ctx, schemas.System(tenant))
-	if err != nil {
-		return none, nil, err
-	}
-	call, err := toolbox.Resolve(&parent.Spec, saved, request)
+	call, err := d.ResolveTool(ctx, &parent, request)
 	if err != nil {
 		return none, nil, err
 	}
@@ -97,6 +102,7 @@ func planTool(parent *Launch, call toolbox.Call) *plan {
 		Name: tidyName(call.Name), Kind: schemas.KindTool, Command: call.Command, Format: schemas.FormatText,
 		Image: from.Image, Class: from.Class, Limits: from.Limits, Mounts: from.Mounts, Allow: from.Allow,
 		CodeExecution: from.CodeExecution, Tools: slices.Clone(from.Tools), Labels: from.Labels,
+		Permissions: from.Permissions, AnswerTimeout: from.AnswerTimeout,
 	}
 	if call.Timeout > 0 {
 		spec.Timeout = min(spec.Timeout, call.Timeout)

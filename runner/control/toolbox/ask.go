@@ -18,7 +18,7 @@ const (
 // askTool runs nothing, so it needs no code execution.
 func askTool() tool {
 	return tool{
-		name: schemas.AskTool, harmless: true,
+		name: schemas.AskTool,
 		description: "Ask the person in charge of this run a question, and wait for the answer. That can take long, " +
 			"and may time out: ask only what you cannot find out or decide yourself.",
 		args: []schemas.ToolArg{

@@ -39,7 +39,7 @@ func builtIns() []tool {
 			schemas.ToolArg{Name: "path", Description: "The directory or file to search; /work if left out."},
 			schemas.ToolArg{Name: "glob", Description: "Only files that match this, such as *.go or src/**/*.{ts,tsx}."}),
 		{
-			name: "git", builtIn: true,
+			name: "git", executes: true,
 			description: "Run git in /work. It has an identity, so it can commit.",
 			args: []schemas.ToolArg{
 				{Name: "args", Type: schemas.ArgArray, Required: true, Description: `The arguments, such as ["commit", "-m", "Fix the parser"].`},
@@ -48,12 +48,13 @@ func builtIns() []tool {
 				return Call{Command: append([]string{"git"}, args["args"]...), Timeout: DefaultTimeout}, nil
 			},
 		},
+		askTool(),
 	}
 }
 
 func shellTool() tool {
 	return tool{
-		name: "shell", builtIn: true,
+		name: "shell", executes: true,
 		description: "Run a shell command in /work and return its output and exit status. Each call has a new sandbox: " +
 			"only /work and $HOME last from one call to the next, and all its processes end with it. " +
 			"To keep a server running, set background; later calls reach its ports on 127.0.0.1.",
@@ -81,7 +82,7 @@ func shellTool() tool {
 // object of strings on standard input.
 func fileTool(name, verb, description string, described ...schemas.ToolArg) tool {
 	return tool{
-		name: name, group: "file", builtIn: true, description: description, args: described,
+		name: name, group: "file", executes: true, description: description, args: described,
 		call: func(args arguments) (Call, error) {
 			options := map[string]string{}
 			for name := range args {

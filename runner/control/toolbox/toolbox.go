@@ -22,13 +22,20 @@ type Call struct {
 	Background bool
 	// Timeout is zero where the tool may take as long as its caller.
 	Timeout schemas.Duration
+	// Tool is the name under which the call was judged.
+	Tool          string
+	NeedsApproval bool
+	// Question and Options take the place of a command, in a call that is for a person.
+	Question string
+	Options  []string
 }
 
 // tool is a built-in or a saved tool.
 type tool struct {
 	name, description string
 	args              []schemas.ToolArg
-	builtIn           bool
+	// executes says that the tool needs code execution.
+	executes bool
 	// group is a name that stands for this tool and its kin in a run's list of tools.
 	group string
 	// call is given arguments that were checked against args.
@@ -55,13 +62,26 @@ func (t tool) isCalled(name string) bool { return name == t.name || name != "" &
 // refusal says why a run may not call the tool, or is nil if it may.
 func (t tool) refusal(spec *schemas.RunSpec) error {
 	switch {
-	case t.builtIn && !spec.MayExecuteCode():
+	case t.executes && !spec.MayExecuteCode():
 		return schemas.Forbiddenf("code execution is off for this run, so it may not call %s: "+
 			"start it with --code-execution, or grant that in the agent's settings", t.name)
 	case spec.Tools != nil && !slices.ContainsFunc(spec.Tools, t.isCalled):
 		return schemas.Forbiddenf("%s is not in this run's list of allowed tools", t.name)
+	case t.permission(spec) == schemas.PermissionDeny:
+		return schemas.Forbiddenf("this run's permissions deny %s", t.name)
 	}
 	return nil
+}
+
+// permission is the nearest that the run has: the tool's own, its group's, or that of every tool.
+func (t tool) permission(spec *schemas.RunSpec) schemas.Permission {
+	return cmp.Or(spec.Permissions[t.name], spec.Permissions[t.group], spec.Permissions[schemas.EveryTool], schemas.PermissionAllow)
+}
+
+// judge marks a call as the tool's. A question is for a person already, so it needs no approval.
+func (t tool) judge(spec *schemas.RunSpec, call Call) Call {
+	call.Tool, call.NeedsApproval = t.name, t.permission(spec) == schemas.PermissionApprove && call.Question == ""
+	return call
 }
 
 // List describes the tools that a run may call, of the built-in ones and its tenant's saved ones.
@@ -82,7 +102,8 @@ func Resolve(spec *schemas.RunSpec, saved []schemas.ToolDefinition, request sche
 		return Call{}, schemas.Invalidf("a tool request needs either a command or the name of a tool")
 	case request.Tool == "":
 		// Whoever may run any command has a shell.
-		call, err = Call{Name: path.Base(request.Command[0]), Command: request.Command}, shellTool().refusal(spec)
+		shell := shellTool()
+		call, err = shell.judge(spec, Call{Name: path.Base(request.Command[0]), Command: request.Command}), shell.refusal(spec)
 	default:
 		call, err = resolveNamed(spec, saved, request)
 	}
@@ -105,7 +126,8 @@ func resolveNamed(spec *schemas.RunSpec, saved []schemas.ToolDefinition, request
 		if err := t.refusal(spec); err != nil {
 			return Call{}, err
 		}
-		return t.invoke(request.Args)
+		call, err := t.invoke(request.Args)
+		return t.judge(spec, call), err
 	}
 	return Call{}, schemas.NotFoundf("there is no tool named %.80q", request.Tool)
 }

@@ -26,17 +26,20 @@ func greet() schemas.ToolDefinition {
 
 func TestWhatIsListedIsWhatCanBeCalled(t *testing.T) {
 	saved := []schemas.ToolDefinition{greet()}
-	every := []string{"shell", "read_file", "write_file", "edit_file", "search_files", "git", "greet"}
+	every := []string{"shell", "read_file", "write_file", "edit_file", "search_files", "git", "ask_person", "greet"}
 	for name, c := range map[string]struct {
 		spec  schemas.RunSpec
 		want  []string
 		cause string
 	}{
 		"granted":            {schemas.RunSpec{CodeExecution: new(true)}, every, ""},
-		"not granted":        {schemas.RunSpec{}, []string{"greet"}, "--code-execution"},
-		"listed but refused": {schemas.RunSpec{CodeExecution: new(false), Tools: every}, []string{"greet"}, "--code-execution"},
+		"not granted":        {schemas.RunSpec{}, every[6:], "--code-execution"},
+		"listed but refused": {schemas.RunSpec{CodeExecution: new(false), Tools: every}, every[6:], "--code-execution"},
 		"a group":            {schemas.RunSpec{CodeExecution: new(true), Tools: []string{"file", ""}}, every[1:5], "allowed tools"},
-		"an empty list":      {schemas.RunSpec{CodeExecution: new(true), Tools: []string{}}, nil, "allowed tools"},
+		"denied": {schemas.RunSpec{CodeExecution: new(true), Permissions: map[string]schemas.Permission{
+			"*": "deny", "file": "approve", "search_files": "deny",
+		}}, every[1:4], "permissions deny"},
+		"an empty list": {schemas.RunSpec{CodeExecution: new(true), Tools: []string{}}, nil, "allowed tools"},
 	} {
 		var listed []string
 		for _, info := range List(&c.spec, saved) {

@@ -85,6 +85,7 @@ func Check(s *schemas.RunSpec) error {
 		At("allow", allow(s.Allow)),
 		At("secrets", each("secrets", s.Secrets, maxSecrets, func(name string) error { return SecretName(strings.TrimSuffix(name, "?")) })),
 		At("tools", each("tools", s.Tools, maxTools, func(name string) error { return schemas.CheckName("tool", name) })),
+		boundary(s),
 		At("labels", each("labels", slices.Sorted(maps.Keys(s.Labels)), maxLabels, func(key string) error { return label(key, s.Labels[key]) })),
 	} {
 		if err != nil {
