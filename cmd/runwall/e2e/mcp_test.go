@@ -63,7 +63,7 @@ func TestMCPToolsDoRealWork(t *testing.T) {
 		mcpCall{"shell", `{"cmd":"ls"}`, `no argument "cmd"`, true},
 		mcpCall{"teleport", `{}`, "no tool named", true},
 	)
-	if want := []string{"shell", "read_file", "write_file", "edit_file", "search_files", "git"}; !slices.Equal(listed, want) {
+	if want := []string{"shell", "read_file", "write_file", "edit_file", "search_files", "git", "ask_person"}; !slices.Equal(listed, want) {
 		t.Errorf("listed %v, want %v", listed, want)
 	}
 }
@@ -80,7 +80,7 @@ func TestMCPWithoutCodeExecutionHasOnlySavedTools(t *testing.T) {
 		mcpCall{"shell", `{"command":"ls"}`, "--code-execution", true},
 		mcpCall{"read_file", `{"path":"a"}`, "code execution is off", true},
 	)
-	if !slices.Equal(listed, []string{"say"}) {
-		t.Errorf("listed %v, want the saved tool alone", listed)
+	if !slices.Equal(listed, []string{"ask_person", "say"}) {
+		t.Errorf("listed %v, want the question and the saved tool alone", listed)
 	}
 }

@@ -28,7 +28,10 @@ const (
 // serveCall answers one request of the command. Where it closes the stream without an answer, the request is repeated.
 func (x *execution) serveCall(ctx, runnerCtx context.Context, session *yamux.Session, stream net.Conn) {
 	conn := wire.NewConn(stream)
-	switch id, err := x.takeRequest(ctx, runnerCtx, stream); {
+	id, err := x.takeRequest(ctx, runnerCtx, stream)
+	switch personal, isPersonal := errors.AsType[*personalError](err); {
+	case isPersonal:
+		x.attendPerson(ctx, session, stream, personal.item)
 	case schemas.StatusOf(err) != 0 || errors.Is(err, wire.ErrProtocol):
 		_ = conn.Send(wire.KindResult, wire.Result{Refusal: strings.ToValidUTF8(err.Error(), "?")})
 	case err != nil:

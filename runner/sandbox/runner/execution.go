@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/yamux"
@@ -52,6 +53,8 @@ type execution struct {
 	trail    trail
 	marks    marks
 	ports    portCache
+	// marking is held from reading what the run waits for until that is marked.
+	marking sync.Mutex
 }
 
 func newExecution(r *Runner, key runKey, parent *execution) *execution {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/runwall/runwall/ingest/prices"
 	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/control/inbox"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/runner/sandbox/egress"
@@ -51,6 +52,7 @@ type Config struct {
 	OutputCap  schemas.ByteSize
 	Dispatcher *dispatch.Dispatcher
 	Queue      *queue.Queue
+	Inbox      *inbox.Inbox
 	Workdirs   *workdir.Store
 	Images     *images.Store
 	Proxy      *egress.Proxy

@@ -33,6 +33,7 @@ const (
 func (x *execution) serveStreams(ctx, runnerCtx context.Context, session *yamux.Session) {
 	var group conc.WaitGroup
 	defer group.Wait()
+	x.resumeWaits(ctx, &group)
 	allow, _ := allowlist.Parse(x.launch.Spec.Allow) // dispatch has checked it, and an empty list allows nothing
 	for slots := make(chan struct{}, maxStreams); ; {
 		slots <- struct{}{}

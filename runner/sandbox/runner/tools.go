@@ -33,6 +33,9 @@ func (x *execution) callTool(ctx, runnerCtx context.Context, call wire.Call) (sc
 			return tool.ID, nil
 		}
 	}
+	if err := x.consult(ctx, call.Request); err != nil {
+		return "", err
+	}
 	if err := x.roomForTool(); err != nil {
 		return "", err
 	}

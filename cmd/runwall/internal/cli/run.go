@@ -25,6 +25,7 @@ const exitInterrupted = 130
 type runFlags struct {
 	spec               schemas.RunSpec
 	env, labels, args  []string
+	permissions        []string
 	copyDir            string
 	detach, mayExecute bool
 }
@@ -90,6 +91,10 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.StringArrayVar(&spec.Mounts, "mount", nil, "mount `SRC:DST` of the runner, read-only")
 	set.StringArrayVar(&spec.Allow, "allow", nil, "let it reach `HOST:PORT` through the runner's proxy")
 	set.BoolVar(&f.mayExecute, "code-execution", false, "let it call the shell, file and git tools")
+	set.StringArrayVar(&f.permissions, "permission", nil, "allow, deny or approve each call of a tool, as `TOOL=approve`; the tool * is all others")
+	set.Var(textFlag{&spec.AnswerTimeout, "duration"}, "answer-timeout", "how long a question or an approval waits for a person (default 1h)")
+	set.StringVar(&spec.Gateway, "gateway", "", "reach the model `API` anthropic, openai or gemini through the runner, which holds the key and meters the cost")
+	set.Float64Var(&spec.Budget, "budget", 0, "stop it when it has cost this many `USD`")
 	set.StringArrayVar(&f.labels, "label", nil, "a label, as `KEY=VALUE`")
 	set.BoolVarP(&f.detach, "detach", "d", false, "print the run's id and return")
 }
@@ -101,7 +106,7 @@ func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.Ru
 	} else if spec.Agent == "" && spec.Tool == "" {
 		return spec, errors.New("say what to run: a command after --, or --agent NAME")
 	}
-	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout"} {
+	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout", "answer-timeout", "budget"} {
 		if value := cmd.Flags().Lookup(limit); value.Changed && value.Value.String() == value.DefValue {
 			return spec, fmt.Errorf("--%s must be more than 0; leave it out for the default", limit)
 		}
@@ -128,7 +133,14 @@ func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.Ru
 		}
 		spec.Args[name] = value
 	}
-	return spec, errors.Join(envErr, labelErr, argErr)
+	permissions, permissionErr := schemas.ParsePairs("--permission", f.permissions)
+	for tool, permission := range permissions {
+		if spec.Permissions == nil {
+			spec.Permissions = map[string]schemas.Permission{}
+		}
+		spec.Permissions[tool] = schemas.Permission(permission)
+	}
+	return spec, errors.Join(envErr, labelErr, argErr, permissionErr)
 }
 
 // absoluteIfRelative completes ./x, and an x/y or x.tar that exists. Any other word is an image's name or a registry reference.

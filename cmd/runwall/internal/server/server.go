@@ -51,6 +51,7 @@ type server struct {
 	projects projectsPart
 	ingest   ingestPart
 	missions missionsPart
+	inbox    inboxPart
 	images   imagesPart
 	runner   runnerPart
 	runs     runsPart
@@ -67,7 +68,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.ingest, &s.missions, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
+		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
 	}
 }
 
