@@ -1,68 +1,65 @@
-import { Agent, request } from "node:http";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Reports external runs to a server, cheaply: it shares the machine with the server and the browser. */
+/** Each second is cut into this many turns, and each run reports in one of them, on that turn's connection. */
+const TURNS = 20;
+
+/**
+ * Makes external runs print `rate` coloured lines a second, one event for each, in one request a second. It shares the
+ * machine with the server and the browser, so it writes HTTP by hand and sends a turn's requests together.
+ */
 export class Load {
-  /** Lines that the server has acknowledged. */
-  lines = 0;
-  readonly #agent = new Agent({ keepAlive: true, maxSockets: 32 });
-  readonly #loops: Promise<void>[] = [];
+  #acknowledged = 0;
   #going = true;
+  readonly #loops: Promise<void>[];
 
   constructor(
-    private readonly url: string,
-    private readonly token: string,
-  ) {}
+    private readonly server: { url: string; token: string },
+    runs: readonly string[],
+    private readonly rate: number,
+  ) {
+    this.#loops = Array.from({ length: TURNS }, (_, turn) =>
+      this.#report(
+        runs.filter((_, index) => index % TURNS === turn),
+        performance.now() + (1000 * turn) / TURNS,
+      ),
+    );
+  }
 
-  /** Starts a run that prints `rate` coloured lines a second, in `reports` requests a second. */
-  async printer(name: string, rate: number, reports: number): Promise<void> {
-    const id = await this.#start({ name });
-    let line = 0;
-    this.#every(1000 / reports, async () => {
-      const events = Array.from({ length: rate / reports }, () =>
-        output(`\x1b[2m${++line}\x1b[0m \x1b[32mok\x1b[0m GET /orders/${(line * 7919) % 100_000} in ${line % 97} ms\n`),
-      );
-      await this.#post(`/runs/${id}/events`, events.join("\n"));
-      this.lines += events.length;
-    });
+  /** Lines that the server has acknowledged. */
+  get lines(): number {
+    return this.#acknowledged * this.rate;
   }
 
   async stop(): Promise<void> {
     this.#going = false;
     await Promise.all(this.#loops);
-    this.#agent.destroy();
   }
 
-  async #start(spec: object): Promise<string> {
-    return JSON.parse(await this.#post("/runs", JSON.stringify({ external: true, format: "text", ...spec }))).id;
+  async #report(runs: readonly string[], due: number): Promise<void> {
+    const socket = await this.#connect();
+    for (let line = 1; this.#going; line += this.rate, due += 1000) {
+      await sleep(Math.max(0, due - performance.now()));
+      const body = Array.from({ length: this.rate }, (_, index) => output(line + index)).join("\n");
+      const rest = `Host: bench\r\nAuthorization: Bearer ${this.server.token}\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
+      socket.write(runs.map((id) => `POST /api/v1/runs/${id}/events HTTP/1.1\r\n${rest}`).join(""));
+    }
+    socket.end();
   }
 
-  #every(ms: number, work: () => Promise<void>): void {
-    const loop = async (): Promise<void> => {
-      for (let due = performance.now() + Math.random() * ms; this.#going; due += ms) {
-        await sleep(Math.max(0, due - performance.now()));
-        await work();
-      }
-    };
-    this.#loops.push(loop());
-  }
-
-  #post(path: string, body: string): Promise<string> {
-    const options = { method: "POST", agent: this.#agent, headers: { Authorization: `Bearer ${this.token}` } };
-    return new Promise((resolve, reject) => {
-      request(`${this.url}/api/v1${path}`, options, (response) => {
-        let text = "";
-        response.on("data", (piece) => {
-          text += piece;
-        });
-        response.on("end", () => ((response.statusCode ?? 0) < 300 ? resolve(text) : reject(new Error(text))));
-      })
-        .on("error", reject)
-        .end(body);
+  async #connect(): Promise<Socket> {
+    const { hostname, port } = new URL(this.server.url);
+    const socket = connect(Number(port), hostname).setEncoding("latin1");
+    socket.on("data", (answers: string) => {
+      this.#acknowledged += answers.split("HTTP/1.1 200").length - 1;
     });
+    await once(socket, "connect");
+    return socket;
   }
 }
 
-function output(text: string): string {
+function output(line: number): string {
+  const text = `\x1b[2m${line}\x1b[0m \x1b[32mok\x1b[0m GET /orders/${(line * 7919) % 100_000} in ${line % 97} ms\n`;
   return JSON.stringify({ type: "output", text });
 }

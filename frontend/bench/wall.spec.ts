@@ -6,7 +6,6 @@ import { Load } from "./load";
 const RUNS = Number(process.env.RUNS ?? 500);
 const MINUTES = Number(process.env.MINUTES ?? 10);
 const LINES_A_SECOND = 20;
-const REPORTS_A_SECOND = 1;
 const ROUNDS = 3;
 const WALL = "/dashboard/sandboxes";
 
@@ -50,8 +49,8 @@ async function memory(tab: CDPSession): Promise<number> {
 
 test(`${RUNS} live runs at ${LINES_A_SECOND} lines a second`, async ({ page, tenant }) => {
   test.setTimeout((MINUTES + 5) * 60_000);
-  const load = new Load(tenant.url, tenant.token);
-  for (let run = 0; run < RUNS; run++) await load.printer(`agent-${run}`, LINES_A_SECOND, REPORTS_A_SECOND);
+  const ids = (await tenant.externals(RUNS, "agent", { format: "text" })).map((run) => run.id);
+  const load = new Load(tenant, ids, LINES_A_SECOND);
   await sleep(3000);
 
   const paints: number[] = [];
@@ -74,9 +73,11 @@ test(`${RUNS} live runs at ${LINES_A_SECOND} lines a second`, async ({ page, ten
     await page.locator(".wall-scroller").evaluate((scroller) => scroller.scrollBy(0, -scroller.clientHeight));
   }
   report("memory each minute, MiB", sizes);
-  report("lines a second that the server took", [(1000 * (load.lines - linesBefore)) / (performance.now() - start)]);
+  const taken = (1000 * (load.lines - linesBefore)) / (performance.now() - start);
+  report("lines a second that the server took", [taken]);
   await load.stop();
 
+  expect.soft(taken).toBeGreaterThan(0.98 * RUNS * LINES_A_SECOND);
   expect.soft(median(paints)).toBeLessThanOrEqual(1000);
   expect.soft(median(rates)).toBeGreaterThanOrEqual(50);
   if (MINUTES >= 10) expect.soft(median(sizes.slice(-3)) / median(sizes.slice(4, 7))).toBeLessThanOrEqual(1.1);

@@ -1,10 +1,11 @@
-import type { CSSProperties, MouseEvent, ReactNode } from "react";
+import { type CSSProperties, type MouseEvent, type ReactNode, useRef } from "react";
 import { useShortcuts } from "../ui/keys";
 import { Tile } from "./Tile";
 import { runIdAt, tileOf } from "./useHeld";
 import type { Layout } from "./useLayout";
+import { useNear } from "./useNear";
 
-/** On a wall of more tiles, those out of sight are not laid out. */
+/** On a wall of more tiles, those far out of sight are only a line of text. */
 const LONG = 100;
 
 interface GridProps {
@@ -13,6 +14,9 @@ interface GridProps {
 }
 
 export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): ReactNode {
+  const ref = useRef<HTMLElement>(null);
+  const [from, to] = useNear(ref, Math.ceil(shown.length / columns));
+  const isFar = (index: number): boolean => shown.length > LONG && (index < from * columns || index >= to * columns);
   useShortcuts(({ key, target }) => {
     const id = runIdAt(target);
     // Keys that are pressed in a dialog, or on a link, are not for the grid.
@@ -36,15 +40,15 @@ export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): R
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the shortcuts above open a tile too
     <section
+      ref={ref}
       className="grid"
       aria-label="Live runs"
       data-columns={columns}
-      data-long={shown.length > LONG}
       style={{ "--columns": columns, "--screenful": rows } as CSSProperties}
       onClick={onClick}
     >
-      {shown.map((run) => (
-        <Tile key={run.id} run={run} />
+      {shown.map((run, index) => (
+        <Tile key={run.id} run={run} far={isFar(index)} />
       ))}
     </section>
   );

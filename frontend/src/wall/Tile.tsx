@@ -1,4 +1,4 @@
-import { memo, type ReactNode, useRef } from "react";
+import { memo, type ReactNode, type RefObject, useRef } from "react";
 import type { Run } from "../api/wire.gen";
 import { Elapsed } from "../live/Elapsed";
 import { Chip, Cost, ScriptedChip, ShortId } from "../ui/badges";
@@ -10,21 +10,22 @@ import { useSeen } from "./useSeen";
 
 const excuses: Partial<Record<Pulse, string>> = { queued: "Queued for a runner", waiting: "Waiting for a live slot" };
 
-/** One run on the wall. The grid handles its clicks and keys. */
-export const Tile = memo(function Tile({ run }: { run: Run }): ReactNode {
+/** One run on the wall. The grid handles its clicks and keys. One that is `far` out of sight costs next to nothing. */
+export const Tile = memo(function Tile({ run, far }: { run: Run; far: boolean }): ReactNode {
   const ref = useRef<HTMLElement>(null);
-  const seen = useSeen(ref);
+  return (
+    <article ref={ref} className={far ? "tile far" : "tile"} data-run-id={run.id} aria-label={run.name} tabIndex={0}>
+      {far ? `${run.name} ${run.status}` : <Face run={run} tile={ref} />}
+    </article>
+  );
+});
+
+function Face({ run, tile }: { run: Run; tile: RefObject<HTMLElement | null> }): ReactNode {
+  const seen = useSeen(tile);
   const feed = useFeed(run, "tile", seen);
   const state = useFeedState(run, feed);
   return (
-    <article
-      ref={ref}
-      className="tile"
-      data-run-id={run.id}
-      data-state={state.pulse}
-      aria-label={run.name}
-      tabIndex={0}
-    >
+    <>
       <div className="tile-bar">
         <Dot pulse={state.pulse} />
         <h2 className="truncate" title={run.name}>
@@ -36,7 +37,7 @@ export const Tile = memo(function Tile({ run }: { run: Run }): ReactNode {
           <Cost run={run} />
         </span>{" "}
       </div>
-      <div className="tile-output">
+      <div className="tile-output" data-state={state.pulse}>
         {feed && <Tail model={feed.model} />}
         {feed && excuses[state.pulse] && <p className="tile-excuse">{excuses[state.pulse]}</p>}
       </div>
@@ -50,6 +51,6 @@ export const Tile = memo(function Tile({ run }: { run: Run }): ReactNode {
           </span>
         </span>
       </div>
-    </article>
+    </>
   );
-});
+}
