@@ -24,7 +24,12 @@
   <max_thread_pool_free_size>16</max_thread_pool_free_size>
   <memory_worker_period_ms>1000</memory_worker_period_ms>
 
+  <!-- Merges can wait for the runs and their viewers. -->
+  <os_threads_nice_value_merge_mutate>19</os_threads_nice_value_merge_mutate>
+
   <merge_tree>
+    <!-- An insert comes each second, and each merge compresses its rows again. -->
+    <min_parts_to_merge_at_once>10</min_parts_to_merge_at_once>
     <!-- These three may not exceed the pool. -->
     <number_of_free_entries_in_pool_to_execute_mutation>2</number_of_free_entries_in_pool_to_execute_mutation>
     <number_of_free_entries_in_pool_to_lower_max_size_of_merge>2</number_of_free_entries_in_pool_to_lower_max_size_of_merge>

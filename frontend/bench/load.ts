@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 const TURNS = 20;
 
 /**
- * Makes external runs print `rate` coloured lines a second, one event for each, in one request a second. It shares the
- * machine with the server and the browser, so it writes HTTP by hand and sends a turn's requests together.
+ * Makes external runs print `rate` coloured lines a second, in one request of so many `events`. It shares the machine
+ * with the server and the browser, so it writes HTTP by hand and sends a turn's requests together.
  */
 export class Load {
   #acknowledged = 0;
@@ -18,6 +18,7 @@ export class Load {
     private readonly server: { url: string; token: string },
     runs: readonly string[],
     private readonly rate: number,
+    private readonly events: number,
   ) {
     this.#loops = Array.from({ length: TURNS }, (_, turn) =>
       this.#report(
@@ -39,13 +40,14 @@ export class Load {
 
   async #report(runs: readonly string[], due: number): Promise<void> {
     const socket = await this.#connect();
+    const each = this.rate / this.events;
     for (let line = 1; this.#going; line += this.rate, due += 1000) {
       await sleep(Math.max(0, due - performance.now()));
-      const body = Array.from({ length: this.rate }, (_, index) => output(line + index)).join("\n");
+      const body = Array.from({ length: this.events }, (_, index) => output(line + index * each, each)).join("\n");
       const rest = `Host: bench\r\nAuthorization: Bearer ${this.server.token}\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
       socket.write(runs.map((id) => `POST /api/v1/runs/${id}/events HTTP/1.1\r\n${rest}`).join(""));
     }
-    socket.end();
+    await once(socket.end(), "close");
   }
 
   async #connect(): Promise<Socket> {
@@ -59,7 +61,10 @@ export class Load {
   }
 }
 
-function output(line: number): string {
-  const text = `\x1b[2m${line}\x1b[0m \x1b[32mok\x1b[0m GET /orders/${(line * 7919) % 100_000} in ${line % 97} ms\n`;
+function output(first: number, lines: number): string {
+  let text = "";
+  for (let line = first; line < first + lines; line++) {
+    text += `\x1b[2m${line}\x1b[0m \x1b[32mok\x1b[0m GET /orders/${(line * 7919) % 100_000} in ${line % 97} ms\n`;
+  }
   return JSON.stringify({ type: "output", text });
 }

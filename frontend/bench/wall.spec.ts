@@ -6,6 +6,8 @@ import { Load } from "./load";
 const RUNS = Number(process.env.RUNS ?? 500);
 const MINUTES = Number(process.env.MINUTES ?? 10);
 const LINES_A_SECOND = 20;
+/** How many events those lines come in. */
+const EVENTS = Number(process.env.EVENTS ?? 1);
 const ROUNDS = 3;
 const WALL = "/dashboard/sandboxes";
 
@@ -50,7 +52,7 @@ async function memory(tab: CDPSession): Promise<number> {
 test(`${RUNS} live runs at ${LINES_A_SECOND} lines a second`, async ({ page, tenant }) => {
   test.setTimeout((MINUTES + 5) * 60_000);
   const ids = (await tenant.externals(RUNS, "agent", { format: "text" })).map((run) => run.id);
-  const load = new Load(tenant, ids, LINES_A_SECOND);
+  const load = new Load(tenant, ids, LINES_A_SECOND, EVENTS);
   await sleep(3000);
 
   const paints: number[] = [];

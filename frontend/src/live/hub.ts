@@ -1,6 +1,7 @@
 import { hasEnded } from "../api/runs";
 import type { Event, Run, StreamNotice } from "../api/wire.gen";
 import { Connection } from "./connection";
+import { looksTheSame } from "./looks";
 import { ALIVE_EVERY_MS, type Link, type News, type TabState } from "./messages";
 import { Slots } from "./slots";
 
@@ -54,6 +55,7 @@ export class Hub {
   #hear(port: MessagePort, state: TabState): void {
     this.#flush(); // A tab is sent all that its cursors have passed, before it may be dropped.
     const tab = this.#tabs.get(port) ?? { state, heardAt: 0, cursors: new Map(), news: this.#everything() };
+    this.#refresh(tab, state);
     this.#tabs.set(port, Object.assign(tab, { state, heardAt: performance.now() }));
     for (const [other, { state, heardAt }] of this.#tabs) {
       if (state.presence !== "shown" || tab.heardAt - heardAt > SILENT_TAB_MS) this.#tabs.delete(other);
@@ -65,6 +67,12 @@ export class Hub {
       this.#connection.close();
       this.#link = { state: "connecting" };
     }
+  }
+
+  /** Sends a tab the latest of the runs that it has begun to want. */
+  #refresh(tab: Tab, { wants }: TabState): void {
+    const fresh = wants.flatMap(({ id }) => (isWanted(tab, id) ? [] : (this.#runs.get(id) ?? [])));
+    if (fresh.length > 0) tab.news.runs = [...(tab.news.runs ?? []), ...fresh];
   }
 
   #everything(): News {
@@ -113,12 +121,14 @@ export class Hub {
   #notice({ type, run: id, summary, error = "" }: StreamNotice): void {
     if (summary) {
       this.#unconfirmed.delete(summary.id);
-      if (summary.seq <= (this.#runs.get(summary.id)?.seq ?? 0)) return;
+      const before = this.#runs.get(summary.id);
+      if (summary.seq <= (before?.seq ?? 0)) return;
       this.#runs.set(summary.id, summary);
-      this.#addForAll("runs", summary);
+      const same = looksTheSame(summary, before);
+      this.#add("runs", summary, (tab) => !same || isWanted(tab, summary.id));
     } else if (type === "error" && id) {
       for (const tab of this.#tabs.values()) tab.cursors.delete(id);
-      this.#addForAll("failures", [id, error]);
+      this.#add("failures", [id, error]);
     } else if (type === "synced" || type === "heartbeat") {
       this.#sweep();
       this.#tellAll({ skew: this.#connection.skew }); // one late message must not set the tabs' clocks for good
@@ -131,16 +141,21 @@ export class Hub {
     for (const { id, ended_at } of this.#runs.values()) {
       if (ended_at ? Date.parse(ended_at) > oldest : !this.#unconfirmed.has(id)) continue;
       this.#runs.delete(id);
-      this.#addForAll("gone", id);
+      this.#add("gone", id);
     }
   }
 
-  #addForAll<Key extends "runs" | "gone" | "failures">(key: Key, item: NonNullable<News[Key]>[number]): void {
-    for (const { news } of this.#tabs.values()) {
-      news[key] ??= [];
-      (news[key] as unknown[]).push(item);
+  #add<Key extends "runs" | "gone" | "failures">(
+    key: Key,
+    item: NonNullable<News[Key]>[number],
+    concerns: (tab: Tab) => boolean = () => true,
+  ): void {
+    for (const tab of this.#tabs.values()) {
+      if (!concerns(tab)) continue;
+      tab.news[key] ??= [];
+      (tab.news[key] as unknown[]).push(item);
+      this.#gather();
     }
-    this.#gather();
   }
 
   #tellAll(news: News): void {
@@ -163,4 +178,8 @@ export class Hub {
       tab.news = {};
     }
   }
+}
+
+function isWanted(tab: Tab, id: string): boolean {
+  return tab.state.wants.some((want) => want.id === id);
 }

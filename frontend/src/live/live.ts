@@ -4,6 +4,7 @@ import { Setting } from "../ui/setting";
 import { Signal } from "../ui/signal";
 import { clock } from "./clock";
 import { Hub } from "./hub";
+import { looksTheSame } from "./looks";
 import { ALIVE_EVERY_MS, type Link, type News, type TabState, type Want } from "./messages";
 
 const DEFAULT_CAP = 64;
@@ -19,7 +20,7 @@ class Live {
   readonly link = new Signal<Link>({ state: "connecting" });
   /** The live and lately ended runs. A run is replaced here only when something that people see of it changes. */
   readonly runs = new Signal<ReadonlyMap<string, Run>>(new Map());
-  /** The same runs, each as it was last heard of. */
+  /** The same runs, each as it was last heard of. Only those that this tab wants are heard of as they print. */
   readonly latest = new Map<string, Run>();
   /** How many runs this browser would stream at once. The server has a cap of its own. */
   readonly cap = new Setting("live-cap", (stored) => Math.max(0, Math.floor(Number(stored)) || 0) || DEFAULT_CAP);
@@ -96,21 +97,6 @@ class Live {
     }
     this.runs.set(next);
   }
-}
-
-const changing = [
-  "status",
-  "turns",
-  "tool_calls",
-  "cost_usd",
-  "cost_source",
-  "model",
-  "session",
-  "agent_time_ms",
-] as const;
-
-function looksTheSame(run: Run, other: Run | undefined): boolean {
-  return run === other || changing.every((key) => run[key] === other?.[key]);
 }
 
 /** Reaches the browser's hub. Without shared workers each tab is its own, and a hidden one holds no connection. */

@@ -5,6 +5,7 @@ import type { News, Want } from "../live/messages";
 import { Signal } from "../ui/signal";
 import { rankOf } from "./arrange";
 import { Feed } from "./feed";
+import { scrolling } from "./scrolling";
 
 /** How many terminals are kept for tiles that are out of sight. One that is dropped starts again from a screen. */
 const MAX_RESTING = 80;
@@ -41,7 +42,8 @@ class Feeds implements Follower {
     return this.#wanting().map((feed) => ({
       id: feed.run.id,
       rank: this.#shown["pop-out"].has(feed) ? -1 : rankOf(feed.run),
-      cursor: feed.cursor,
+      // Tiles stand still while the wall scrolls, so their output can wait, and the stream need not follow each row.
+      cursor: scrolling.get() ? undefined : feed.cursor,
     }));
   }
 
@@ -89,6 +91,7 @@ class Feeds implements Follower {
 
 export const feeds: Feeds = new Feeds();
 live.follower = feeds;
+scrolling.subscribe(live.announce);
 
 /** A run's feed for as long as it is `seen`. */
 export function useFeed(run: Run, place: Place, seen = true): Feed | undefined {

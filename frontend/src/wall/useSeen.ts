@@ -1,4 +1,5 @@
 import { type RefObject, useEffect, useState } from "react";
+import { scrolling } from "./scrolling";
 
 /** A tile that only passes through the view, in a quick scroll, asks for nothing. */
 const DWELL_MS = 60;
@@ -15,7 +16,7 @@ export function useSeen(ref: RefObject<Element | null>): boolean {
     let timer: number | undefined;
     watchers.set(element, (inSight) => {
       clearTimeout(timer);
-      timer = window.setTimeout(() => setSeen(inSight), inSight ? DWELL_MS : 0);
+      timer = window.setTimeout(() => setSeen(inSight), inSight && scrolling.get() ? DWELL_MS : 0);
     });
     observer ??= new IntersectionObserver((entries) => {
       for (const entry of entries) watchers.get(entry.target)?.(entry.isIntersecting);
