@@ -533,6 +533,155 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List projects */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Project"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Make a project */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ProjectRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Project"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a project */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Project"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        /** Delete a project that has no workspaces or sessions */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        /** Change a project's description, owner, members or agents */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ProjectChange"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Project"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        trace?: never;
+    };
     "/api/v1/retention": {
         parameters: {
             query?: never;
@@ -2531,6 +2680,36 @@ export interface components {
             title: string;
             detail: string;
         };
+        /** @description Project groups agents, workspaces and sessions. Everybody in the tenant may look at it; only its members act in it. */
+        Project: {
+            /** @description Name is also the project's id, and never changes. */
+            name: string;
+            description: string;
+            /** @description Owner is always among Members. The default project has neither. */
+            owner: string;
+            members: string[];
+            /** @description Agents are those that its sessions may talk to. None stands for all of the tenant's. */
+            agents: string[];
+            /** Format: date-time */
+            created_at?: string;
+        };
+        /** @description ProjectChange changes a project. What it leaves out stays as it is. */
+        ProjectChange: {
+            description?: string;
+            owner?: string;
+            /** @description Members and Agents take the place of the project's. */
+            members?: string[];
+            agents?: string[];
+        };
+        /** @description ProjectRequest asks for a project. Its owner is the caller, unless it names another. */
+        ProjectRequest: {
+            name: string;
+            description?: string;
+            owner?: string;
+            /** @description Members and Agents take the place of the project's. */
+            members?: string[];
+            agents?: string[];
+        };
         /**
          * @description Reason says why a run ended. Clients must expect values that are not listed here.
          * @example exit
@@ -3083,6 +3262,9 @@ export type Need = components['schemas']['Need'];
 export type NewToken = components['schemas']['NewToken'];
 export type Origin = components['schemas']['Origin'];
 export type Problem = components['schemas']['Problem'];
+export type Project = components['schemas']['Project'];
+export type ProjectChange = components['schemas']['ProjectChange'];
+export type ProjectRequest = components['schemas']['ProjectRequest'];
 export type Reason = components['schemas']['Reason'];
 export type Receipt = components['schemas']['Receipt'];
 export type ReportLine = components['schemas']['ReportLine'];
