@@ -40,7 +40,12 @@ func (r *Run) Apply(e *Event) error {
 		}
 		r.Status, r.Runner, r.Sandbox, r.StartedAt = StatusRunning, e.Runner, e.Sandbox, new(e.At)
 	case EventAgent:
-		r.Format, r.Session, r.Model = cmp.Or(e.Format, r.Format), cmp.Or(e.Session, r.Session), cmp.Or(e.Model, r.Model)
+		r.Format, r.Model = cmp.Or(e.Format, r.Format), cmp.Or(e.Model, r.Model)
+		if r.Conversation == "" {
+			r.Session = cmp.Or(e.Session, r.Session)
+		} else {
+			r.Thread = cmp.Or(e.Session, r.Thread)
+		}
 	case EventTurn:
 		r.Turns = e.Turns
 	case EventToolCall:

@@ -15,6 +15,10 @@ type RunFilter struct {
 	User    string    `json:"user,omitzero"`
 	Mission MissionID `json:"mission,omitzero"`
 	Parent  RunID     `json:"parent,omitzero"`
+	Project string    `json:"project,omitzero"`
+	// Session is a session's id or the first characters of it, or an agent's own thread id.
+	Session      string `json:"session,omitzero"`
+	Conversation string `json:"conversation,omitzero"`
 	// Labels must all be on the run.
 	Labels map[string]string `json:"label,omitzero"`
 	// Text must be part of the run's name, agent or id, in either letter case.
@@ -22,6 +26,8 @@ type RunFilter struct {
 	// Since and Until bound the time of dispatch; Until is left out.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	// Onlooker leaves out the private runs of all other users. For sets it, and no request can.
+	Onlooker *string `json:"-"`
 }
 
 // Matches reports whether the filter picks r.
@@ -34,6 +40,10 @@ func (f *RunFilter) Matches(r *Run) bool {
 	return (len(f.Status) == 0 || slices.Contains(f.Status, r.Status)) &&
 		(len(f.Kind) == 0 || slices.Contains(f.Kind, r.Kind)) &&
 		(f.Agent == "" || f.Agent == r.Agent) &&
+		(f.Onlooker == nil || !r.Private || r.User == *f.Onlooker) &&
+		(f.Project == "" || f.Project == r.Project) &&
+		strings.HasPrefix(r.Session, f.Session) &&
+		(f.Conversation == "" || f.Conversation == r.Conversation) &&
 		(f.User == "" || f.User == r.User) &&
 		strings.HasPrefix(string(r.Mission), string(f.Mission)) &&
 		strings.HasPrefix(string(r.Parent), string(f.Parent)) &&
@@ -63,6 +73,9 @@ func (f *RunFilter) Query() url.Values {
 	add("user", f.User)
 	add("mission", string(f.Mission))
 	add("parent", string(f.Parent))
+	add("project", f.Project)
+	add("session", f.Session)
+	add("conversation", f.Conversation)
 	add("text", f.Text)
 	for key, at := range map[string]time.Time{"since": f.Since, "until": f.Until} {
 		if !at.IsZero() {
@@ -76,6 +89,7 @@ func (f *RunFilter) Query() url.Values {
 func ParseRunFilter(q url.Values, now time.Time) (f RunFilter, err error) {
 	f = RunFilter{
 		Agent: q.Get("agent"), User: q.Get("user"), Text: q.Get("text"),
+		Project: q.Get("project"), Session: q.Get("session"), Conversation: q.Get("conversation"),
 		Mission: MissionID(q.Get("mission")), Parent: RunID(q.Get("parent")),
 	}
 	for _, key := range []string{"mission", "parent"} {

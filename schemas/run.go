@@ -120,7 +120,10 @@ type Run struct {
 	Model     string            `json:"model"`
 	// Session is the session that the run is a message of, else the agent's own thread id.
 	Session string `json:"session"`
-	Project string `json:"project,omitzero"`
+	// Conversation is set for a message of a session. Thread is then the agent's own thread id.
+	Conversation string `json:"conversation,omitzero"`
+	Thread       string `json:"thread,omitzero"`
+	Project      string `json:"project,omitzero"`
 	// Private says that only User and the tenant's admins may see the run.
 	Private bool `json:"private,omitzero"`
 	// TTY says that the output was written to a terminal, so a line feed does not return the carriage.

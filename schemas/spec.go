@@ -103,6 +103,8 @@ type Origin struct {
 	Project string `json:"project,omitzero"`
 	Session string `json:"session,omitzero"`
 	Private bool   `json:"private,omitzero"`
+	// Conversation makes the run a message: it gets the files of that conversation's thread, which are kept again at its end.
+	Conversation string `json:"conversation,omitzero"`
 }
 
 // FinishedStep names the run that completed a step of a mission.

@@ -144,7 +144,7 @@ func (r *Runs) find(ctx context.Context, caller schemas.Caller, id schemas.RunID
 	switch {
 	case err != nil || run.Class == schemas.ClassExternal:
 		return run, nil, err
-	case caller.ReportOnly:
+	case caller.ReportOnly || !caller.SeesRun(&run):
 		return run, nil, schemas.ErrRunNotFound
 	}
 	return run, nil, schemas.Conflictf("only an external run takes reports, and run %s is not one", run.ID.Short())

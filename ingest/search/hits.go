@@ -65,7 +65,7 @@ func (s *searcher) describe(ctx context.Context, matches []match) (hits []schema
 		runs[found[i].ID] = &found[i]
 	}
 	for _, m := range matches {
-		if r := runs[m.run]; r != nil {
+		if r := runs[m.run]; r != nil && s.sees(r) {
 			hit := schemas.SearchHit{Run: r.ID, Seq: m.seq, Offset: r.Offset(m.at), At: m.at, Name: r.Name, Kind: r.Kind, Agent: r.Agent, Status: r.Status}
 			hit.Line, hit.From, hit.To = excerpt(m.text, s.needle)
 			hits = append(hits, hit)

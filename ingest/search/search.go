@@ -42,7 +42,7 @@ func (x *Index) Search(ctx context.Context, caller schemas.Caller, q Query) (pag
 	if err := caller.May(schemas.RightLook); err != nil {
 		return page, err
 	}
-	s := searcher{archive: x.archive, tenant: caller.Tenant, filter: q.Filter}
+	s := searcher{archive: x.archive, tenant: caller.Tenant, filter: q.Filter.For(caller), sees: caller.SeesRun}
 	if s.needle, err = parseText(q.Text); err != nil {
 		return page, err
 	}
@@ -92,6 +92,8 @@ type searcher struct {
 	tenant  schemas.TenantID
 	filter  schemas.RunFilter
 	needle  []byte
+	// sees has the last word, since text can be in history before its run is.
+	sees func(*schemas.Run) bool
 }
 
 type match struct {
@@ -142,6 +144,8 @@ func (s *searcher) scope() clickhouse.Literal {
 	}
 	if runs.Since, runs.Until = (time.Time{}), (time.Time{}); len(runs.Query()) > 0 {
 		conditions = append(conditions, clickhouse.SQL("run IN (SELECT id FROM runs FINAL WHERE ?)", archive.RunsOf(s.tenant, runs)))
+	} else if runs.Onlooker != nil {
+		conditions = append(conditions, clickhouse.SQL("run NOT IN (SELECT id FROM runs WHERE tenant = ? AND private AND user != ?)", s.tenant, *runs.Onlooker))
 	}
 	return clickhouse.And(conditions...)
 }

@@ -12,6 +12,9 @@ import (
 //go:embed 0001_history.sql
 var history string
 
+//go:embed 0002_sessions.sql
+var sessions string
+
 // Migration takes the schema from the version before to Version.
 type Migration struct {
 	Version    int
@@ -20,7 +23,7 @@ type Migration struct {
 
 // All returns the migrations in order, from version 1.
 func All() (all []Migration) {
-	for i, file := range []string{history} {
+	for i, file := range []string{history, sessions} {
 		all = append(all, Migration{Version: i + 1, Statements: strings.Split(strings.TrimSuffix(file, ";\n"), ";\n")})
 	}
 	return all

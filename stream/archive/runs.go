@@ -19,7 +19,7 @@ func (a *Archive) putRuns(ctx context.Context, pieces []Piece) error {
 		}
 	}
 	const into = `runs (tenant, dispatched_at, id, seq, updated_at, status, kind, agent, user, model, format, session,
-		mission, parent, labels, words, tokens, cost_usd, summary)`
+		mission, parent, labels, words, tokens, cost_usd, private, project, conversation, summary)`
 	return a.db.Insert(ctx, into, func(add func(...any) error) error {
 		for _, r := range newest {
 			var labels []string
@@ -31,7 +31,8 @@ func (a *Archive) putRuns(ctx context.Context, pieces []Piece) error {
 				err = add(string(r.Tenant), r.DispatchedAt, string(r.ID), uint64(r.Seq), r.UpdatedAt, string(r.Status), string(r.Kind),
 					r.Agent, r.User, r.Model, string(r.Format), r.Session, string(r.Mission), string(r.Parent), labels,
 					strings.ToLower(r.Name+"\n"+r.Agent+"\n"+string(r.ID)),
-					[]int64{r.Tokens.Input, r.Tokens.CacheRead, r.Tokens.CacheWrite, r.Tokens.Output}, r.CostUSD, summary)
+					[]int64{r.Tokens.Input, r.Tokens.CacheRead, r.Tokens.CacheWrite, r.Tokens.Output}, r.CostUSD,
+					r.Private, r.Project, r.Conversation, summary)
 			}
 			if err != nil {
 				return fmt.Errorf("archive run %s: %w", r.ID, err)
@@ -105,11 +106,17 @@ func RunsOf(tenant schemas.TenantID, f schemas.RunFilter) clickhouse.Literal {
 	when(len(f.Kind) > 0, "kind IN ?", clickhouse.Set(f.Kind))
 	when(f.Agent != "", "agent = ?", f.Agent)
 	when(f.User != "", "user = ?", f.User)
+	when(f.Project != "", "project = ?", f.Project)
+	when(f.Session != "", "startsWith(session, ?)", f.Session)
+	when(f.Conversation != "", "conversation = ?", f.Conversation)
 	when(f.Mission != "", "startsWith(mission, ?)", f.Mission)
 	when(f.Parent != "", "startsWith(parent, ?)", f.Parent)
 	when(f.Text != "", "position(words, ?) > 0", strings.ToLower(f.Text))
 	when(!f.Since.IsZero(), "dispatched_at >= ?", clickhouse.Time(f.Since))
 	when(!f.Until.IsZero(), "dispatched_at < ?", clickhouse.Time(f.Until))
+	if f.Onlooker != nil {
+		when(true, "NOT private OR user = ?", *f.Onlooker)
+	}
 	for key, value := range f.Labels {
 		when(true, "has(labels, ?)", key+"="+value)
 	}

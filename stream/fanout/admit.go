@@ -45,7 +45,7 @@ func standingOf(run *schemas.Run) standing {
 // Stream is a request that was accepted, and lacks only its connection. It holds nothing until then.
 type Stream struct {
 	hub     *Hub
-	tenant  schemas.TenantID
+	caller  schemas.Caller
 	request Request
 	runs    []standing
 	// refusals are the notices for runs that cannot be served.
@@ -63,11 +63,11 @@ func (h *Hub) Admit(ctx context.Context, caller schemas.Caller, request Request)
 	case request.Single && len(request.Runs) != 1:
 		return nil, errors.New("a single run's stream needs one run")
 	}
-	known, err := h.lookUp(ctx, caller.Tenant, request.Runs)
+	known, err := h.lookUp(ctx, caller, request.Runs)
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{hub: h, tenant: caller.Tenant, request: request}
+	s := &Stream{hub: h, caller: caller, request: request}
 	for i, from := range request.Runs {
 		run := known[i]
 		if run.id == "" || run.head < from.After {
@@ -89,7 +89,7 @@ func (h *Hub) Admit(ctx context.Context, caller schemas.Caller, request Request)
 
 // lookUp refuses a tenant that has too many streams, and returns what the hub knows of those runs that
 // are open. So viewers who come back all at once cost neither the log nor the archive a read.
-func (h *Hub) lookUp(ctx context.Context, tenant schemas.TenantID, runs []From) (known []standing, err error) {
+func (h *Hub) lookUp(ctx context.Context, caller schemas.Caller, runs []From) (known []standing, err error) {
 	select {
 	case <-h.synced:
 	case <-h.life.Done():
@@ -97,11 +97,11 @@ func (h *Hub) lookUp(ctx context.Context, tenant schemas.TenantID, runs []From) 
 		return nil, ctx.Err()
 	}
 	if !h.ask(func() {
-		t := h.tenant(tenant)
+		t := h.tenant(caller.Tenant)
 		err = h.roomIn(t)
 		known = make([]standing, len(runs))
 		for i, from := range runs {
-			if run := t.board.open(schemas.RunID(from.Run)); run != nil {
+			if run := t.board.open(schemas.RunID(from.Run)); run != nil && caller.SeesRun(run) {
 				known[i] = standingOf(run)
 				// A summary is up to a second old, so a viewer's cursor is often beyond it.
 				if f := t.feeds[run.ID]; f != nil && f.head > run.Seq {
@@ -144,7 +144,7 @@ func (s *Stream) Serve(conn net.Conn, head []byte) {
 }
 
 func (s *Stream) attach(socket socket, head []byte) {
-	h, t := s.hub, s.hub.tenant(s.tenant)
+	h, t := s.hub, s.hub.tenant(s.caller.Tenant)
 	// Others may have taken the last room, or the credential been revoked, since the stream was admitted.
 	err := h.roomIn(t)
 	if _, revoked := h.revoked[s.request.Credential]; revoked {
@@ -155,7 +155,7 @@ func (s *Stream) attach(socket socket, head []byte) {
 		return
 	}
 	v := &viewer{
-		socket: socket, tenant: t, credential: s.request.Credential, single: s.request.Single, summaries: s.request.Summaries,
+		socket: socket, tenant: t, caller: s.caller, credential: s.request.Credential, single: s.request.Single, summaries: s.request.Summaries,
 		// A server that is killed says no farewell, so the viewer learns now when to come back.
 		notices: append(appendRetry(head, len(t.viewers)), s.refusals...),
 		watches: make([]watch, len(s.runs)),

@@ -65,10 +65,13 @@ func (b *board) appendFor(out []byte, v *viewer) []byte {
 	}
 	for ; next != nil && len(out) < writeBytes; next = next.Next() {
 		p := next.Value.(*posting)
+		if v.version = p.version; p.run.Private && !v.caller.SeesRun(p.run) {
+			continue
+		}
 		if p.frame == nil {
 			p.frame = appendNotice(nil, schemas.StreamNotice{Type: schemas.NoticeSummary, Run: p.run.ID, Summary: p.run})
 		}
-		out, v.version = append(out, p.frame...), p.version
+		out = append(out, p.frame...)
 	}
 	if next == nil && !v.synced {
 		out, v.synced = appendNotice(out, schemas.StreamNotice{Type: schemas.NoticeSynced, Now: time.Now().UnixMilli()}), true

@@ -1,6 +1,10 @@
 package fanout
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/runwall/runwall/schemas"
+)
 
 // writeBytes is the size at which a write takes no further event. With one event more, it is all
 // the memory that a viewer who stops reading can hold.
@@ -10,6 +14,7 @@ const writeBytes = 256 << 10
 type viewer struct {
 	socket     socket
 	tenant     *tenant
+	caller     schemas.Caller
 	credential string
 	watches    []watch
 	// notices go out before anything else.

@@ -26,6 +26,7 @@ func (r *Record) List(ctx context.Context, caller schemas.Caller, filter schemas
 	} else if limit < 1 {
 		return schemas.RunPage{}, schemas.Invalidf("a page holds at least one run")
 	}
+	filter = filter.For(caller)
 	// The summaries are read first: a run leaves them only once the archive has it, so none is missed by both.
 	recent, err := r.log.Summaries(ctx, caller.Tenant)
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package record reads runs by one cursor across the log and the archive. Every method that takes
-// a Caller checks its right first, and sees only its tenant.
+// a Caller checks its right first, and sees only its tenant, without the runs that are private to others.
 package record
 
 import (
@@ -30,7 +30,10 @@ func (r *Record) Run(ctx context.Context, caller schemas.Caller, idOrPrefix stri
 	}
 	run, err := r.log.Run(ctx, caller.Tenant, idOrPrefix)
 	if errors.Is(err, schemas.ErrRunNotFound) {
-		return r.history.Run(ctx, caller.Tenant, idOrPrefix)
+		run, err = r.history.Run(ctx, caller.Tenant, idOrPrefix)
+	}
+	if err == nil && !caller.SeesRun(&run) {
+		return schemas.Run{}, schemas.ErrRunNotFound
 	}
 	return run, err
 }
@@ -65,7 +68,7 @@ func (r *Record) Live(ctx context.Context, caller schemas.Caller) ([]schemas.Run
 		return nil, err
 	}
 	runs, err := r.log.Summaries(ctx, caller.Tenant)
-	runs = slices.DeleteFunc(runs, func(run schemas.Run) bool { return run.Status.Ended() })
+	runs = slices.DeleteFunc(runs, func(run schemas.Run) bool { return run.Status.Ended() || !caller.SeesRun(&run) })
 	slices.SortFunc(runs, newestFirst)
 	return runs, err
 }
@@ -85,9 +88,9 @@ func (r *Record) Forget(ctx context.Context, tenant schemas.TenantID, id schemas
 	return r.log.Forget(ctx, tenant, id)
 }
 
-// wholeID checks the caller's right, and completes an id that was shortened.
+// wholeID checks that the caller may see the run, and completes an id that was shortened.
 func (r *Record) wholeID(ctx context.Context, caller schemas.Caller, id schemas.RunID) (schemas.RunID, error) {
-	if len(id) == schemas.IDLength {
+	if len(id) == schemas.IDLength && caller.SeesAll() {
 		return id, caller.May(schemas.RightLook)
 	}
 	run, err := r.Run(ctx, caller, string(id))

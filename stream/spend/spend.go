@@ -24,7 +24,7 @@ const carriedOver = `
 		SELECT id, tokens, lagInFrame(tokens) OVER thread AS carried_tokens,
 			least(ifNull(lagInFrame(cost_usd) OVER thread, 0), ifNull(cost_usd, 0)) AS carried_cost
 		FROM runs FINAL WHERE ? AND format = 'codex' AND session != ''
-		WINDOW thread AS (PARTITION BY session ORDER BY arraySum(tokens), dispatched_at, id ROWS 1 PRECEDING)
+		WINDOW thread AS (PARTITION BY session, conversation ORDER BY arraySum(tokens), dispatched_at, id ROWS 1 PRECEDING)
 	) WHERE arrayAll((before, now) -> before <= now, arrayResize(carried_tokens, 4), tokens)`
 
 const totals = `
@@ -60,7 +60,7 @@ func (l *Ledger) Spend(ctx context.Context, caller schemas.Caller, q schemas.Spe
 	}
 	carried := clickhouse.SQL(carriedOver, archive.RunsOf(caller.Tenant, schemas.RunFilter{}))
 	spend.Rows, err = clickhouse.Select(ctx, l.db, readRow, totals,
-		spend.Step, zone.String(), column, archive.RunsOf(caller.Tenant, q.Filter), carried, MaxRows+1)
+		spend.Step, zone.String(), column, archive.RunsOf(caller.Tenant, q.Filter.For(caller)), carried, MaxRows+1)
 	if err != nil {
 		return spend, err
 	}
