@@ -42,6 +42,16 @@ function frameRate(page: Page, speed: number, seconds = 5): Promise<number> {
   );
 }
 
+function drawnShare(page: Page): Promise<number> {
+  return page.locator("article").evaluateAll((tiles) => {
+    const inSight = tiles.filter((tile) => {
+      const { top, bottom } = tile.getBoundingClientRect();
+      return top >= 0 && bottom <= innerHeight;
+    });
+    return (100 * inSight.filter((tile) => tile.querySelector(".tail")?.textContent).length) / inSight.length;
+  });
+}
+
 /** MiB of the tab's scripts, buffers and document, after a collection. */
 async function memory(tab: CDPSession): Promise<number> {
   await tab.send("HeapProfiler.collectGarbage");
@@ -59,12 +69,17 @@ test(`${RUNS} live runs at ${LINES_A_SECOND} lines a second`, async ({ page, ten
   for (let round = 0; round < ROUNDS; round++) paints.push(await firstPaint(page));
   report("first paint, ms", paints);
   await expect(page.locator("article")).toHaveCount(RUNS);
-  await sleep(2000);
+  await sleep(10_000); // until the runs are too long to be read from their starts
 
   const [start, linesBefore] = [performance.now(), load.lines];
   const rates: number[] = [];
-  for (let round = 0; round < ROUNDS; round++) rates.push(await frameRate(page, 600));
+  const drawn: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    rates.push(await frameRate(page, 600));
+    drawn.push(await drawnShare(page));
+  }
   report("frames a second while scrolling", rates);
+  report("% of the tiles wholly in sight that showed output as it stopped", drawn);
 
   // Each minute the wall moves on by a screen, so that terminals keep being made and dropped.
   const tab = await page.context().newCDPSession(page);
@@ -81,6 +96,7 @@ test(`${RUNS} live runs at ${LINES_A_SECOND} lines a second`, async ({ page, ten
 
   expect.soft(taken).toBeGreaterThan(0.98 * RUNS * LINES_A_SECOND);
   expect.soft(median(paints)).toBeLessThanOrEqual(1000);
+  expect.soft(median(drawn)).toBeGreaterThanOrEqual(90);
   expect.soft(median(rates)).toBeGreaterThanOrEqual(50);
   if (MINUTES >= 10) expect.soft(median(sizes.slice(-3)) / median(sizes.slice(4, 7))).toBeLessThanOrEqual(1.1);
 });

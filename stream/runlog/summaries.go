@@ -30,10 +30,15 @@ func summaryKey(tenant schemas.TenantID, id schemas.RunID) string {
 
 // summaries keeps the table of summaries up with the log.
 type summaries struct {
-	table  *state.Table[summary]
-	logger *slog.Logger
-	stop   context.CancelFunc
-	group  conc.WaitGroup
+	table    *state.Table[summary]
+	logger   *slog.Logger
+	watchers *watchers
+	// life ends when the log is closed.
+	life  context.Context
+	stop  context.CancelFunc
+	group conc.WaitGroup
+	// noted wakes the loop that flushes.
+	noted chan struct{}
 
 	mu  sync.Mutex // guards due
 	due map[string]*checkpoint
@@ -44,16 +49,25 @@ func openSummaries(ctx context.Context, b *bus.Bus) (*summaries, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &summaries{table: table, logger: b.Logger, due: map[string]*checkpoint{}}
-	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.group.Go(func() {
-		for bus.Pause(ctx, summaryDelay) == nil {
-			if err := s.flush(ctx); err != nil && ctx.Err() == nil {
-				s.logger.Warn("cannot write the summaries of runs", "error", err)
-			}
-		}
-	})
+	s := &summaries{table: table, logger: b.Logger, watchers: newWatchers(), noted: make(chan struct{}, 1), due: map[string]*checkpoint{}}
+	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.group.Go(func() { s.keepFlushing(s.life) })
 	return s, nil
+}
+
+func (s *summaries) keepFlushing(ctx context.Context) {
+	for {
+		select {
+		case <-s.noted:
+		case <-ctx.Done():
+		}
+		if bus.Pause(ctx, summaryDelay) != nil {
+			return
+		}
+		if err := s.flush(ctx); err != nil && ctx.Err() == nil {
+			s.logger.Warn("cannot write the summaries of runs", "error", err)
+		}
+	}
 }
 
 func (s *summaries) close() error {
@@ -77,6 +91,10 @@ func (s *summaries) note(ctx context.Context, at *checkpoint, now bool) {
 	defer s.mu.Unlock()
 	if due := s.due[key]; due == nil || due.position < at.position {
 		s.due[key] = at
+	}
+	select {
+	case s.noted <- struct{}{}:
+	default:
 	}
 }
 
@@ -120,16 +138,4 @@ func (l *Log) Summaries(ctx context.Context, tenant schemas.TenantID) ([]schemas
 		runs[i] = stored[i].Run
 	}
 	return runs, err
-}
-
-// WatchSummaries calls changed with every tenant's summaries, then synced, then changed with each
-// change, until ctx ends. run is nil when an ended run leaves the summaries.
-func (l *Log) WatchSummaries(ctx context.Context, changed func(tenant schemas.TenantID, id schemas.RunID, run *schemas.Run), synced func()) error {
-	return l.summaries.table.WatchSynced(ctx, "", func(key string, stored *summary) {
-		if stored != nil {
-			changed(stored.Run.Tenant, stored.Run.ID, &stored.Run)
-		} else if parts := state.Parts(key); len(parts) == 2 {
-			changed(schemas.TenantID(parts[0]), schemas.RunID(parts[1]), nil)
-		}
-	}, synced)
 }

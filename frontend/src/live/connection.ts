@@ -59,8 +59,9 @@ export class Connection {
     this.close();
     const connection = new AbortController();
     this.#open = connection;
-    this.#openedAt = performance.now();
     this.#positions = this.listener.cursors();
+    // A page's first stream only learns which runs there are, and must not hold up the one that carries them.
+    if (this.#positions.size > 0) this.#openedAt = performance.now();
     this.listener.opening();
     const status = await readStream(this.#positions, connection, (message) => this.#take(message)).catch(statusOf);
     if (this.#open !== connection) return;

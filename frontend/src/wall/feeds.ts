@@ -42,8 +42,8 @@ class Feeds implements Follower {
     return this.#wanting().map((feed) => ({
       id: feed.run.id,
       rank: this.#shown["pop-out"].has(feed) ? -1 : rankOf(feed.run),
-      // Tiles stand still while the wall scrolls, so their output can wait, and the stream need not follow each row.
-      cursor: scrolling.get() ? undefined : feed.cursor,
+      // Tiles stand still while the wall scrolls, so all but their first output can wait.
+      cursor: scrolling.get() && feed.cursor !== 0 ? undefined : feed.cursor,
     }));
   }
 

@@ -1,0 +1,124 @@
+package runlog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// watchers lets all of a process that follows the summaries share one watch, and one decoding of each.
+type watchers struct {
+	start sync.Once
+	// synced is closed once current is whole, and failed after err is set.
+	synced, failed chan struct{}
+	err            error
+
+	mu       sync.Mutex // guards the fields below, and what each watcher has pending
+	changes  uint64
+	current  map[string]change
+	watching map[*watcher]struct{}
+}
+
+// change is a key's latest summary, or nil for its removal.
+type change struct {
+	key    string
+	run    *schemas.Run
+	number uint64
+}
+
+// watcher holds what one caller has yet to be told. One who is slow holds up no other, and skips what was replaced.
+type watcher struct {
+	pending map[string]change
+	wake    chan struct{}
+}
+
+func newWatchers() *watchers {
+	return &watchers{synced: make(chan struct{}), failed: make(chan struct{}), current: map[string]change{}, watching: map[*watcher]struct{}{}}
+}
+
+// WatchSummaries calls changed with every tenant's summaries, then synced, then changed with each change,
+// until ctx ends. run is nil when an ended run leaves the summaries. Other watchers get the same run: do not change it.
+func (l *Log) WatchSummaries(ctx context.Context, changed func(tenant schemas.TenantID, id schemas.RunID, run *schemas.Run), synced func()) error {
+	all := l.summaries.watchers
+	all.start.Do(func() { l.summaries.group.Go(func() { all.follow(l.summaries.life, l.summaries.table) }) })
+	if err := all.await(ctx, all.synced); err != nil {
+		return err
+	}
+	w := all.join()
+	defer all.leave(w)
+	for first := true; ; first = false {
+		for _, c := range all.take(w) {
+			if parts := state.Parts(c.key); len(parts) == 2 {
+				changed(schemas.TenantID(parts[0]), schemas.RunID(parts[1]), c.run)
+			}
+		}
+		if first {
+			synced()
+		}
+		if err := all.await(ctx, w.wake); err != nil {
+			return err
+		}
+	}
+}
+
+func (all *watchers) follow(ctx context.Context, table *state.Table[summary]) {
+	defer close(all.failed)
+	all.err = table.WatchSynced(ctx, "", all.note, func() { close(all.synced) })
+}
+
+func (all *watchers) note(key string, stored *summary) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.changes++
+	c := change{key: key, number: all.changes}
+	if delete(all.current, key); stored != nil {
+		c.run = &stored.Run
+		all.current[key] = c
+	}
+	for w := range all.watching {
+		w.pending[key] = c
+		select {
+		case w.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (all *watchers) await(ctx context.Context, signal <-chan struct{}) error {
+	select {
+	case <-signal:
+		return nil
+	case <-all.failed:
+		return all.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (all *watchers) join() *watcher {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	w := &watcher{pending: maps.Clone(all.current), wake: make(chan struct{}, 1)}
+	all.watching[w] = struct{}{}
+	return w
+}
+
+func (all *watchers) leave(w *watcher) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	delete(all.watching, w)
+}
+
+// take returns what a watcher has pending, the oldest first.
+func (all *watchers) take(w *watcher) []change {
+	all.mu.Lock()
+	pending := w.pending
+	w.pending = map[string]change{}
+	all.mu.Unlock()
+	return slices.SortedFunc(maps.Values(pending), func(a, b change) int { return cmp.Compare(a.number, b.number) })
+}
