@@ -4,6 +4,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/runwall/runwall/schemas"
@@ -25,6 +26,7 @@ type Fleet struct {
 
 	table  *state.Table[entry]
 	leases *state.Leases
+	logger *slog.Logger
 	// self names the runner of this process, if it has one.
 	self atomic.Pointer[string]
 }
@@ -35,7 +37,7 @@ func Open(ctx context.Context, b *bus.Bus, leases *state.Leases, transport link.
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{table: table, leases: leases}
+	f := &Fleet{table: table, leases: leases, logger: b.Logger}
 	f.Dialer = &link.Dialer{Transport: transport, Locate: f.locate}
 	return f, nil
 }
@@ -64,6 +66,7 @@ func (f *Fleet) shown(ctx context.Context, e entry) (_ schemas.Runner, err error
 	} else {
 		e.Alive, err = f.leases.Held(ctx, leaseOf(e.Name))
 	}
+	e.Lost = e.Lost && !e.Alive
 	return e.Runner, err
 }
 
@@ -90,10 +93,14 @@ func (f *Fleet) Join(ctx context.Context, runner schemas.Runner, address string)
 	return e.Runner, err
 }
 
-// Stay tells the others that a runner lives, until ctx ends. It calls present at first, and whenever
-// they have not heard from it for a while.
-func (f *Fleet) Stay(ctx context.Context, name string, present func(context.Context)) error {
-	return f.leases.Hold(ctx, leaseOf(name), func(ctx context.Context) error {
+// Stay tells the others that a runner which has joined lives, until ctx ends. Each time that they hear of
+// it anew it joins again, for it may have been given up or removed, and calls present.
+func (f *Fleet) Stay(ctx context.Context, runner schemas.Runner, address string, present func(context.Context)) error {
+	runner.Alive = false // It is asked for, not stored.
+	return f.leases.Hold(ctx, leaseOf(runner.Name), func(ctx context.Context) error {
+		if _, err := f.Join(ctx, runner, address); err != nil {
+			return err
+		}
 		present(ctx)
 		<-ctx.Done()
 		return ctx.Err()

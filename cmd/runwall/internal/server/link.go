@@ -4,25 +4,36 @@ package server
 
 import (
 	"context"
+	"errors"
 	"os"
+	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/runwall/runwall/runner/control/fleet"
 	"github.com/runwall/runwall/stream/link"
+	"github.com/runwall/runwall/wall/api/runners"
 	"github.com/runwall/runwall/wall/route"
 )
 
-// linkSocket, in the data directory, is where the runner listens on one machine.
-const linkSocket = "link.sock"
-
 // linkPart is the register of runners, and both ends of the streams from walls to them.
 type linkPart struct {
+	grace time.Duration
+
 	transport link.Transport
 	server    *link.Server
 	dialer    *link.Dialer
 	fleet     *fleet.Fleet
 }
 
+func (p *linkPart) flags(flags *pflag.FlagSet) {
+	flags.DurationVar(&p.grace, "runner-grace", fleet.DefaultGrace, "with --nats: how long a runner may be away before its runs end as lost")
+}
+
 func (p *linkPart) open(ctx context.Context, s *server) (err error) {
+	if p.grace < time.Second {
+		return errors.New("--runner-grace must be at least 1s")
+	}
 	if p.transport, err = p.choose(s); err != nil {
 		return err
 	}
@@ -31,10 +42,16 @@ func (p *linkPart) open(ctx context.Context, s *server) (err error) {
 	}
 	s.onClose(p.fleet.Close)
 	p.server, p.dialer = new(link.Server), p.fleet.Dialer
+	if !s.bus.bus.Embedded() { // Otherwise the one runner lives as long as this process.
+		s.lead(roleWall, "lost-runners", func(ctx context.Context) error { return p.fleet.EndLost(ctx, s.bus.log, p.grace) })
+	}
 	return nil
 }
 
 func (p *linkPart) choose(s *server) (link.Transport, error) {
+	if !s.bus.bus.Embedded() {
+		return link.MutualTLS(s.key.key.Derive("link"))
+	}
 	dir, err := os.Open(s.dir.Path())
 	if err != nil {
 		return nil, err
@@ -43,4 +60,4 @@ func (p *linkPart) choose(s *server) (link.Transport, error) {
 	return link.Sockets(dir), nil
 }
 
-func (p *linkPart) routes(*server) []route.Route { return nil }
+func (p *linkPart) routes(*server) []route.Route { return runners.Routes(p.fleet) }

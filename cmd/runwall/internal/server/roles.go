@@ -4,7 +4,12 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/wall/route"
 )
 
 // role is a share of the work that a process can be given. Every part opens in every role, so that
@@ -30,4 +35,35 @@ func (s *server) loopAs(r role, name string, work func(context.Context) error) {
 // lead is loopAs for work that one process at a time may do. The name is its lease's.
 func (s *server) lead(r role, name string, work func(context.Context) error) {
 	s.loopAs(r, name, func(ctx context.Context) error { return s.bus.leases.Hold(ctx, name, work) })
+}
+
+// checkRoles refuses a process that has only some roles, and would keep to itself what the others need.
+func (s *server) checkRoles() error {
+	for _, r := range s.roles {
+		if !slices.Contains([]role{roleWall, roleRunner, roleArchiver}, role(r)) {
+			return fmt.Errorf("--role %.40q must be wall, runner or archiver", r)
+		}
+	}
+	switch {
+	case len(s.roles) > 0 && (s.bus.url == "" || s.archive.dsn == "" || s.bus.blobsAt == ""):
+		return errors.New("--role needs --nats, --clickhouse and --blobs, the same for every process")
+	case s.demo && !s.plays(roleWall):
+		return errors.New("--demo needs the role wall")
+	}
+	return nil
+}
+
+// served returns the routes of this process. One that is no wall answers only for itself.
+func (s *server) served() []route.Route {
+	return slices.DeleteFunc(s.routes(), func(r route.Route) bool {
+		return !s.plays(roleWall) && !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, r.Path)
+	})
+}
+
+// greeting is what a server prints once it has started.
+func (s *server) greeting(address string) string {
+	if !s.plays(roleWall) {
+		return fmt.Sprintf("Runwall is working as %s; its health is at %s/readyz\n", strings.Join(s.roles, " and "), address)
+	}
+	return fmt.Sprintf("Runwall is listening on %s\nSign in: %s\n", address, s.identity.welcome.URL)
 }

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func runnerCommands() []*cobra.Command {
+	resume := &cobra.Command{
+		Use: "resume NAME", Short: "Have a drained runner take work again", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.ResumeRunner(cmd.Context(), args[0])
+			return err
+		}),
+	}
+	remove := &cobra.Command{
+		Use: "rm NAME", Short: "Take a runner that has stopped off the list", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.RemoveRunner(cmd.Context(), args[0])
+		}),
+	}
+	return []*cobra.Command{group("runner", "List and drain the runners (the operator's)", listRunnersCommand(), drainRunnerCommand(), resume, remove)}
+}
+
+func listRunnersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List the runners", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		runners, err := c.Runners(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, runners, []string{"NAME", "STATE", "RUNS", "CPUS", "FREE MEMORY", "FREE DISK", "CLASSES", "REGION", "VERSION"}, runnerRow)
+	})
+	return cmd
+}
+
+func runnerRow(r schemas.Runner) []string {
+	runs, memory, disk := "-", "-", "-"
+	if r.Load != nil {
+		runs, memory, disk = fmt.Sprint(r.Load.Runs), r.Load.FreeMemory.String(), r.Load.FreeDisk.String()
+	}
+	return []string{
+		r.Name, runnerState(r), fmt.Sprint(runs, "/", r.Capacity.Runs), fmt.Sprint(r.Capacity.CPUs), memory, disk,
+		cmp.Or(strings.Trim(fmt.Sprint(r.Classes), "[]"), "all"), cmp.Or(r.Region, "-"), r.Version,
+	}
+}
+
+func runnerState(r schemas.Runner) string {
+	switch {
+	case r.Lost:
+		return "lost"
+	case !r.Alive:
+		return "away"
+	case r.Load == nil:
+		return "unreachable"
+	case r.Draining && r.Load.Runs == 0:
+		return "drained"
+	case r.Draining:
+		return "draining"
+	}
+	return "ready"
+}
+
+func drainRunnerCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "drain NAME",
+		Short:   "Have a runner finish its work, and take no more",
+		Long:    `The runner stays drained through its restarts, until "runwall runner resume". Its runs still start their tools.`,
+		Example: "  runwall runner drain build-7-k3f9qa --wait && ssh build-7 sudo reboot",
+		Args:    cobra.ExactArgs(1),
+	}
+	wait := cmd.Flags().Bool("wait", false, "return only when it has no run left")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if _, err := c.DrainRunner(cmd.Context(), args[0]); err != nil || !*wait {
+			return err
+		}
+		return waitDrained(cmd.Context(), c, args[0])
+	})
+	return cmd
+}
+
+// waitDrained pauses before its first look too, since the runner may have been taking a run as it was told.
+func waitDrained(ctx context.Context, c *client.Client, name string) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+		runners, err := c.Runners(ctx)
+		i := slices.IndexFunc(runners, func(r schemas.Runner) bool { return r.Name == name })
+		switch {
+		case client.Temporary(err):
+		case err != nil:
+			return err
+		case i < 0 || runners[i].Lost:
+			return fmt.Errorf("the runner %s is gone", name)
+		case !runners[i].Draining:
+			return fmt.Errorf("the runner %s was resumed", name)
+		case runnerState(runners[i]) == "drained":
+			return nil
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package queue
+
+import (
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// askAgain is how soon a taker that hesitates is asked again.
+const askAgain = time.Second
+
+// Terms say which runs this process takes. The zero Terms take all, at once.
+type Terms struct {
+	// Takes reports whether runs of a class are taken.
+	Takes func(schemas.Class) bool
+	// Hesitation is how long a run is first left to other runners, so that the emptiest gets it.
+	Hesitation func() time.Duration
+}
+
+// SetTerms also applies to a Take that is waiting.
+func (q *Queue) SetTerms(terms Terms) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.terms = terms
+	q.wakeLocked()
+}
+
+func (t Terms) refuse(e *entry) bool { return t.Takes != nil && !t.Takes(e.Class) }
+
+func (t Terms) hesitation() time.Duration {
+	if t.Hesitation == nil {
+		return 0
+	}
+	return t.Hesitation()
+}
+
+// freeAt returns when an entry is worth a look, to a taker that hesitates for so long.
+func (e *entry) freeAt(now time.Time, hesitation time.Duration) time.Time {
+	at := now.Add(min(hesitation-now.Sub(e.seen), askAgain))
+	if e.HeldUntil.After(at) {
+		return e.HeldUntil
+	}
+	return at
+}

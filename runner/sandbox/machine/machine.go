@@ -1,0 +1,41 @@
+//go:build linux
+
+// Package machine measures what this machine has, and what is left of it. What cannot be measured is 0.
+package machine
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// Capacity is that of a runner which keeps its sandboxes under dir, and takes so many runs.
+func Capacity(dir string, runs int) schemas.Capacity {
+	disk, _ := diskOf(dir)
+	return schemas.Capacity{Runs: runs, CPUs: float64(runtime.NumCPU()), Memory: memory("MemTotal"), Disk: disk}
+}
+
+// Load is that of the same runner while it has so many runs.
+func Load(dir string, runs int) schemas.Load {
+	_, free := diskOf(dir)
+	return schemas.Load{Runs: runs, FreeMemory: memory("MemAvailable"), FreeDisk: free}
+}
+
+func memory(name string) (kib schemas.ByteSize) {
+	text, _ := os.ReadFile("/proc/meminfo")
+	_, rest, _ := strings.Cut(string(text), name+":")
+	_, _ = fmt.Sscan(rest, &kib)
+	return kib * schemas.KiB
+}
+
+func diskOf(dir string) (size, free schemas.ByteSize) {
+	var disk unix.Statfs_t
+	_ = unix.Statfs(dir, &disk)
+	block := schemas.ByteSize(disk.Bsize)
+	return schemas.ByteSize(disk.Blocks) * block, schemas.ByteSize(disk.Bavail) * block
+}
