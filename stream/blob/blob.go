@@ -14,10 +14,10 @@ import (
 // Bucket is the store. A file appears in it whole, when its writer is closed, or not at all.
 type Bucket = blob.Bucket
 
-// Open opens a directory, which it makes if need be, or a URL whose scheme gocloud knows.
+// Open opens a directory, which it makes if need be, or an s3:// URL.
 func Open(ctx context.Context, where string) (bucket *Bucket, err error) {
 	if strings.Contains(where, "://") {
-		bucket, err = blob.OpenBucket(ctx, where)
+		bucket, err = openS3(ctx, where)
 	} else {
 		// NoTempDir keeps an unfinished file beside its place, so that the rename never crosses disks.
 		bucket, err = fileblob.OpenBucket(where, &fileblob.Options{

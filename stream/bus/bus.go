@@ -5,6 +5,7 @@ package bus
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,9 +33,12 @@ type Config struct {
 	URL string
 	// SyncAlways makes the embedded server sync each message before it answers, not within a second.
 	SyncAlways bool
-	// Replicas is how many copies a cluster keeps of each stream. Zero means one.
+	// Replicas is how many copies are kept of each stream. Zero means three on a cluster, else one.
 	Replicas int
-	Logger   *slog.Logger
+	// TLS, if set, is required of an outside server. Credentials is the path of a NATS credentials file.
+	TLS         *tls.Config
+	Credentials string
+	Logger      *slog.Logger
 }
 
 // Bus is an open connection to JetStream.
@@ -72,6 +76,8 @@ func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 			b.SyncDelay = 2 * syncInterval
 		}
 		options = append(options, nats.InProcessServer(b.embedded), nats.Timeout(patience))
+	} else {
+		options = append(options, outsideOptions(config)...)
 	}
 	if b.Conn, err = nats.Connect(config.URL, options...); err == nil {
 		b.Bulk, err = nats.Connect(config.URL, append(options, nats.SyncQueueLen(BulkQueue))...)
@@ -81,6 +87,9 @@ func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 	}
 	if got := b.Conn.MaxPayload(); got < MaxMessage {
 		return nil, fmt.Errorf("the NATS server takes messages of %d bytes: set its max_payload to 8MB", got)
+	}
+	if config.Replicas == 0 && b.Conn.ConnectedClusterName() != "" {
+		b.Replicas = clusterReplicas
 	}
 	if b.JS, err = jetstream.New(b.Conn, jetstream.WithDefaultTimeout(patience)); err != nil {
 		return nil, err

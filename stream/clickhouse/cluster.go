@@ -34,7 +34,9 @@ func creation(database, cluster string) string {
 
 func identifier(name string) string { return "`" + escape(name) + "`" }
 
-func escape(text string) string { return strings.NewReplacer(`\`, `\\`, "`", "\\`", `'`, `\'`).Replace(text) }
+func escape(text string) string {
+	return strings.NewReplacer(`\`, `\\`, "`", "\\`", `'`, `\'`).Replace(text)
+}
 
 // definition returns a statement of a migration as this database needs it.
 func (db *DB) definition(statement string) string {

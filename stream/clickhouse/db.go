@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
+	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -31,6 +33,8 @@ var ErrAway = schemas.Unavailablef("history is unavailable because ClickHouse do
 type DB struct {
 	options driver.Options
 	conn    driver.Conn
+	// cluster is empty unless the tables are replicated.
+	cluster string
 	// migrating is held, by sending to it, while the schema is brought up to date.
 	migrating chan struct{}
 	migrated  atomic.Bool
@@ -42,6 +46,10 @@ func ParseDSN(dsn string) (*driver.Options, error) {
 	if err != nil || options.Protocol != driver.Native {
 		// The driver's error would repeat the password.
 		return nil, errors.New("ClickHouse's DSN must look like clickhouse://user:password@host:9000/database?secure=true")
+	}
+	// The driver puts the value of a setting in lower case, and the name of a cluster is not.
+	if address, err := url.Parse(dsn); err == nil && address.Query().Has(clusterParameter) {
+		options.Settings[clusterParameter] = address.Query().Get(clusterParameter)
 	}
 	return options, nil
 }
@@ -56,9 +64,12 @@ func Open(options *driver.Options) (*DB, error) {
 	db.options.FreeBufOnConnRelease = true
 	// Our inserts are batches already, and must be on disk when they are answered.
 	db.options.Settings = driver.Settings{"async_insert": 0, "max_partitions_per_insert_block": 0, "max_query_size": 8 << 20}
-	for name, value := range options.Settings {
-		db.options.Settings[name] = value
+	if cluster, ok := options.Settings[clusterParameter]; ok {
+		db.cluster = fmt.Sprint(cluster)
+		maps.Copy(db.options.Settings, clusterSettings)
 	}
+	maps.Copy(db.options.Settings, options.Settings)
+	delete(db.options.Settings, clusterParameter)
 	var err error
 	db.conn, err = driver.Open(&db.options)
 	return db, err
@@ -148,7 +159,7 @@ func classify(ctx context.Context, err error) error {
 	_, broken := errors.AsType[net.Error](err)
 	exception, refused := errors.AsType[*driver.Exception](err)
 	// Too many queries, memory, disk, too many parts, a shutdown in two forms.
-	passing := refused && slices.Contains([]int32{202, 241, 243, 252, 236, 394}, exception.Code)
+	passing := refused && slices.Contains(append([]int32{202, 241, 243, 252, 236, 394}, passingOnCluster...), exception.Code)
 	if broken || passing || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrAcquireConnTimeout) {
 		return fmt.Errorf("%w (%w)", ErrAway, err)
 	}

@@ -42,17 +42,22 @@ func (db *DB) create(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	var found uint64
-	if err := conn.QueryRow(ctx, "SELECT count() FROM system.databases WHERE name = ?", name).Scan(&found); err != nil || found > 0 {
+	var engine string
+	switch err := conn.QueryRow(ctx, "SELECT any(engine) FROM system.databases WHERE name = ?", name).Scan(&engine); {
+	case err != nil:
 		return err
+	case engine != "" && (engine == "Replicated") != (db.cluster != ""):
+		return fmt.Errorf("the database %s has the engine %s: a DSN names a cluster if, and only if, its database is Replicated", name, engine)
+	case engine != "":
+		return nil
 	}
-	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", driver.Named("name", name))
+	return conn.Exec(ctx, creation(name, db.cluster))
 }
 
 func (db *DB) migrate(ctx context.Context) error {
 	const stamps = `CREATE TABLE IF NOT EXISTS migrations (version UInt32, applied_at DateTime DEFAULT now())
 		ENGINE = ReplacingMergeTree ORDER BY version SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
-	if err := db.conn.Exec(ctx, stamps); err != nil {
+	if err := db.conn.Exec(ctx, db.definition(stamps)); err != nil {
 		return err
 	}
 	var stamp uint32
@@ -66,7 +71,7 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	for _, migration := range all[stamp:] {
 		for _, statement := range migration.Statements {
-			if err := db.conn.Exec(ctx, statement); err != nil {
+			if err := db.conn.Exec(ctx, db.definition(statement)); err != nil {
 				return fmt.Errorf("migration %d: %w", migration.Version, err)
 			}
 		}

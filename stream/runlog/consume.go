@@ -35,7 +35,7 @@ func (l *Log) Consume(ctx context.Context, name string, take func([]Batch) error
 	for err == nil {
 		began := time.Now()
 		var g group
-		if g, err = l.gather(ctx, position); unanswered(err) {
+		if g, err = l.gather(ctx, position); bus.Unanswered(err) {
 			err = bus.Pause(ctx, retryPause)
 			continue
 		}

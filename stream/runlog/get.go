@@ -40,6 +40,9 @@ func (l *Log) next(ctx context.Context, subject string, from uint64) (*message, 
 }
 
 func (l *Log) get(ctx context.Context, request getRequest) (*message, error) {
+	if l.bus.Replicas > 1 {
+		return l.askLeader(ctx, request)
+	}
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
 	body, err := json.Marshal(request)
@@ -53,8 +56,8 @@ func (l *Log) get(ctx context.Context, request getRequest) (*message, error) {
 	return readAnswer(answer)
 }
 
-// fetch returns the subject's messages from a position on, until they pass maxBytes or fetchCount.
-func (l *Log) fetch(ctx context.Context, subject string, from uint64, maxBytes int) (messages []*message, _ error) {
+// fetchDirect is fetch from whichever copy of the stream answers.
+func (l *Log) fetchDirect(ctx context.Context, subject string, from uint64, maxBytes int) (messages []*message, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
 	body, err := json.Marshal(getRequest{From: from, NextFor: subject, Count: fetchCount, MaxBytes: maxBytes})

@@ -64,9 +64,11 @@ func Open(ctx context.Context, b *bus.Bus, config Config) (_ *Log, err error) {
 		Keep: cmp.Or(config.Keep, time.Minute), Gather: cmp.Or(config.Gather, 700*time.Millisecond),
 	}}
 	l.room.measure = l.measureRoom
-	l.stream, err = b.JS.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: streamName, Subjects: []string{everyRun}, Replicas: b.Replicas, AllowDirect: true,
-		RePublish: &jetstream.RePublish{Source: everyRun, Destination: liveRoot + ">"},
+	l.stream, err = bus.Insist(ctx, b, func(ctx context.Context) (jetstream.Stream, error) {
+		return b.JS.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+			Name: streamName, Subjects: []string{everyRun}, Replicas: b.Replicas, AllowDirect: true,
+			RePublish: &jetstream.RePublish{Source: everyRun, Destination: liveRoot + ">"},
+		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open the log: %w", err)

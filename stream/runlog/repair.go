@@ -20,7 +20,7 @@ func (l *Log) repair(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	info, err := l.stream.Info(ctx)
+	info, err := l.info(ctx)
 	if err != nil {
 		return err
 	}

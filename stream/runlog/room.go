@@ -37,7 +37,7 @@ func (l *Log) DiskHasRoom() bool {
 func (r *room) take(ctx context.Context, size int) error {
 	for {
 		err := r.try(ctx, size)
-		if schemas.StatusOf(err) == 0 && !unanswered(err) {
+		if schemas.StatusOf(err) == 0 && !bus.Unanswered(err) {
 			return err
 		}
 		if err := bus.Pause(ctx, measureEvery); err != nil {
@@ -63,7 +63,7 @@ func (r *room) try(ctx context.Context, size int) (err error) {
 }
 
 func (l *Log) measureRoom(ctx context.Context) (left int64, full, err error) {
-	info, err := l.stream.Info(ctx)
+	info, err := l.info(ctx)
 	if err != nil {
 		return 0, nil, fmt.Errorf("measure the log: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/runwall/runwall/schemas"
@@ -27,7 +26,7 @@ func (w *Writer) store(ctx context.Context, data []byte) (uint64, error) {
 				continue
 			}
 		}
-		if !unanswered(err) {
+		if !bus.Unanswered(err) {
 			return position, err
 		}
 		doubt = true
@@ -41,6 +40,8 @@ func (w *Writer) store(ctx context.Context, data []byte) (uint64, error) {
 // unanswered try stored it, zero if it should be sent again, or ErrConflict.
 func (w *Writer) settle(ctx context.Context, data []byte, doubt bool) (uint64, error) {
 	from := w.at.Load()
+	// Read first: on a cluster the earlier try may still be on its way, and must not be taken for another's.
+	last, err := w.log.checkpoint(ctx, w.subject)
 	if doubt {
 		m, err := w.log.next(ctx, w.subject, from.position+1)
 		if err != nil {
@@ -49,7 +50,6 @@ func (w *Writer) settle(ctx context.Context, data []byte, doubt bool) (uint64, e
 			return m.position, nil
 		}
 	}
-	last, err := w.log.checkpoint(ctx, w.subject)
 	if errors.Is(err, schemas.ErrRunNotFound) {
 		return 0, schemas.ErrRunEnded // only an ended run leaves the log
 	} else if err != nil {
@@ -64,23 +64,11 @@ func (w *Writer) settle(ctx context.Context, data []byte, doubt bool) (uint64, e
 }
 
 func (l *Log) publish(ctx context.Context, subject string, data []byte, fence uint64) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	ctx, cancel := context.WithTimeout(ctx, l.bus.AnswerWait())
 	defer cancel()
 	ack, err := l.bus.JS.Publish(ctx, subject, data, jetstream.WithExpectLastSequencePerSubject(fence))
 	if err != nil {
 		return 0, fmt.Errorf("append to %s: %w", subject, err)
 	}
 	return ack.Sequence, nil
-}
-
-// unanswered reports whether a request may work if it is made again, and may have worked already.
-func unanswered(err error) bool {
-	for _, passing := range []error{
-		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
-	} {
-		if errors.Is(err, passing) {
-			return true
-		}
-	}
-	return false
 }

@@ -85,7 +85,7 @@ func (l *Log) trim(ctx context.Context, upTo, endedUpTo uint64) error {
 // cut drops the log's messages up to a position. That frees whole files, where a purge of one subject
 // would rewrite them and stall all appends; so it first copies idle runs' checkpoints to the head.
 func (l *Log) cut(ctx context.Context, upTo uint64, stored []summary) error {
-	info, err := l.stream.Info(ctx)
+	info, err := l.info(ctx)
 	if err != nil || info.State.Msgs == 0 || info.State.FirstSeq > upTo {
 		return err
 	}
@@ -147,7 +147,7 @@ func (l *Log) idleRuns(ctx context.Context, upTo uint64, stored []summary) (map[
 }
 
 func (l *Log) subjects(ctx context.Context) (map[string]uint64, error) {
-	info, err := l.stream.Info(ctx, jetstream.WithSubjectFilter(everyRun))
+	info, err := l.info(ctx, jetstream.WithSubjectFilter(everyRun))
 	if err != nil {
 		return nil, fmt.Errorf("list the runs in the log: %w", err)
 	}

@@ -84,8 +84,9 @@ func (l *Leases) run(ctx context.Context, key string, revision uint64, work func
 	renewing, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
 	var group conc.WaitGroup
 	group.Go(func() {
-		for l.life > 0 && !lost && bus.Pause(renewing, l.life/3) == nil {
-			attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.life/3)
+		for l.life > 0 && !lost && bus.Pause(renewing, l.life/6) == nil {
+			// The pause and the attempt end before the lease does, and leave time for an election.
+			attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.life*3/4)
 			renewed, err := l.table.Swap(attempt, key, time.Now(), revision)
 			cancel()
 			if lost = err != nil; lost {

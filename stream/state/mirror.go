@@ -11,7 +11,7 @@ import (
 
 // mirror is a bucket's watched copy. It starts at the first read, so a table that nobody lists costs no memory.
 type mirror struct {
-	kv    jetstream.KeyValue
+	kv    bucket
 	group conc.WaitGroup
 
 	mu      sync.Mutex // guards the fields below, and those of current

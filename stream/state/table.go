@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/runwall/runwall/stream/bus"
@@ -42,22 +41,22 @@ func TTL(d time.Duration) Option { return func(c *jetstream.KeyValueConfig) { c.
 
 // Table is a bucket of values of one type. Make its keys with Key.
 type Table[T any] struct {
-	js     jetstream.JetStream
-	kv     jetstream.KeyValue
+	kv     bucket
 	mirror mirror
 }
 
 // Open opens the bucket, and makes it if it is new.
-func Open[T any](ctx context.Context, b *bus.Bus, bucket string, options ...Option) (*Table[T], error) {
-	config := jetstream.KeyValueConfig{Bucket: bucket, Replicas: b.Replicas, LimitMarkerTTL: markerLife}
+func Open[T any](ctx context.Context, b *bus.Bus, name string, options ...Option) (*Table[T], error) {
+	config := jetstream.KeyValueConfig{Bucket: name, Replicas: b.Replicas, LimitMarkerTTL: markerLife}
 	for _, option := range options {
 		option(&config)
 	}
-	kv, err := b.JS.CreateOrUpdateKeyValue(ctx, config)
+	opened, err := bus.Insist(ctx, b, func(ctx context.Context) (jetstream.KeyValue, error) { return b.JS.CreateOrUpdateKeyValue(ctx, config) })
 	if err != nil {
-		return nil, fmt.Errorf("open the table %s: %w", bucket, err)
+		return nil, fmt.Errorf("open the table %s: %w", name, err)
 	}
-	return &Table[T]{js: b.JS, kv: kv, mirror: mirror{kv: kv}}, nil
+	kv := bucket{b, opened}
+	return &Table[T]{kv: kv, mirror: mirror{kv: kv}}, nil
 }
 
 // Close stops the watched copy that List reads.
@@ -71,14 +70,14 @@ func (t *Table[T]) Get(ctx context.Context, key string) (value T, revision uint6
 	if !wellFormed(key) {
 		return value, 0, ErrNotFound
 	}
-	entry, err := t.kv.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return value, 0, ErrNotFound
+	data, revision, err := t.kv.get(ctx, key)
+	if errors.Is(err, ErrNotFound) {
+		return value, 0, err
 	} else if err != nil {
 		return value, 0, t.failed("read", key, err)
 	}
-	value, err = t.decode(key, entry.Value())
-	return value, entry.Revision(), err
+	value, err = t.decode(key, data)
+	return value, revision, err
 }
 
 // Create gives a value to a key that has none, or returns ErrExists.
@@ -92,19 +91,14 @@ func (t *Table[T]) Create(ctx context.Context, key string, value T) error {
 
 // Put sets a key's value, whatever it was.
 func (t *Table[T]) Put(ctx context.Context, key string, value T) error {
-	_, err := t.write(key, value, func(data []byte) (uint64, error) { return t.kv.Put(ctx, key, data) })
+	_, err := t.write(key, value, func(data []byte) (uint64, error) { return t.kv.put(ctx, key, data) })
 	return err
 }
 
 // Swap sets a key's value if it is still at revision, where 0 stands for no value, and returns the
 // new revision. Otherwise it returns ErrChanged.
 func (t *Table[T]) Swap(ctx context.Context, key string, value T, revision uint64) (uint64, error) {
-	return t.write(key, value, func(data []byte) (uint64, error) {
-		if revision == 0 {
-			return t.kv.Create(ctx, key, data)
-		}
-		return t.kv.Update(ctx, key, data, revision)
-	})
+	return t.write(key, value, func(data []byte) (uint64, error) { return t.kv.swap(ctx, key, data, revision) })
 }
 
 // Update changes a key's value and returns the result, or ErrNotFound. If another writer comes
@@ -143,19 +137,11 @@ func (t *Table[T]) DeleteAt(ctx context.Context, key string, revision uint64) er
 	if !wellFormed(key) {
 		return nil
 	}
-	// This is KeyValue.Purge, which does not tell the revision that List must wait for.
-	marker := nats.NewMsg("$KV." + t.kv.Bucket() + "." + key)
-	marker.Header.Set("KV-Operation", "PURGE")
-	marker.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-	options := []jetstream.PublishOpt{jetstream.WithMsgTTL(markerLife)}
-	if revision != 0 {
-		options = append(options, jetstream.WithExpectLastSequencePerSubject(revision))
-	}
-	ack, err := t.js.PublishMsg(ctx, marker, options...)
+	deleted, err := t.kv.purge(ctx, key, revision)
 	if err != nil {
 		return t.failed("delete", key, err)
 	}
-	t.mirror.expect(ack.Sequence)
+	t.mirror.expect(deleted)
 	return nil
 }
 

@@ -3,11 +3,14 @@ package state
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/runwall/runwall/stream/bus"
 )
 
 // Entry is a key with its value.
@@ -72,17 +75,46 @@ func (t *Table[T]) WatchSynced(ctx context.Context, prefix string, changed func(
 	})
 }
 
+// errBrokeOff is the end of a watch that nobody asked for.
+var errBrokeOff = errors.New("it broke off")
+
 // watch passes on a bucket's entries under prefix, with one nil after those that it held at the start.
-func watch(ctx context.Context, kv jetstream.KeyValue, prefix string, each func(jetstream.KeyValueEntry) error) error {
+// On an outside bus it goes on where it was when a server fails.
+func watch(ctx context.Context, kv bucket, prefix string, each func(jetstream.KeyValueEntry) error) error {
+	var seen uint64
+	for synced := false; ; {
+		var options []jetstream.WatchOpt
+		if seen > 0 {
+			options = append(options, jetstream.ResumeFromRevision(seen+1))
+		}
+		err := watchOnce(ctx, kv, prefix, options, func(entry jetstream.KeyValueEntry) error {
+			if entry != nil {
+				seen = entry.Revision()
+			} else if synced {
+				return nil
+			}
+			synced = synced || entry == nil
+			return each(entry)
+		})
+		if kv.bus.Embedded() || kv.bus.Conn.IsClosed() || !errors.Is(err, errBrokeOff) {
+			return err
+		}
+		if err := bus.Pause(ctx, leasePoll); err != nil {
+			return err
+		}
+	}
+}
+
+func watchOnce(ctx context.Context, kv bucket, prefix string, options []jetstream.WatchOpt, each func(jetstream.KeyValueEntry) error) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	keys := []string{jetstream.AllKeys}
 	if prefix = strings.TrimSuffix(prefix, "."); prefix != "" {
 		keys = []string{prefix, prefix + ".>"}
 	}
-	watcher, err := kv.WatchFiltered(watching, keys)
+	watcher, err := kv.WatchFiltered(watching, keys, options...)
 	if err != nil {
-		return fmt.Errorf("watch the table %s: %w", kv.Bucket(), err)
+		return fmt.Errorf("watch the table %s: %w: %w", kv.Bucket(), errBrokeOff, err)
 	}
 	// The watcher blocks until each entry is taken, so its channel is read until it closes.
 	for entry := range watcher.Updates() {
@@ -92,5 +124,5 @@ func watch(ctx context.Context, kv jetstream.KeyValue, prefix string, each func(
 			}
 		}
 	}
-	return cmp.Or(err, ctx.Err(), fmt.Errorf("the watch of the table %s broke off", kv.Bucket()))
+	return cmp.Or(err, ctx.Err(), fmt.Errorf("watch the table %s: %w", kv.Bucket(), errBrokeOff))
 }

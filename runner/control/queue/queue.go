@@ -34,6 +34,10 @@ type entry struct {
 	Run          schemas.RunID    `json:"run"`
 	DispatchedAt time.Time        `json:"dispatched_at"`
 	HeldUntil    time.Time        `json:"held_until,omitzero"`
+	Class        schemas.Class    `json:"class,omitzero"`
+
+	// seen is when this process heard of the run.
+	seen time.Time
 }
 
 func (e *entry) key() string { return state.Key(string(e.Tenant), string(e.Run)) }
@@ -62,6 +66,7 @@ type Queue struct {
 	lanes   map[schemas.TenantID]*lane
 	out     map[schemas.RunID]bool // tickets that this process has not yet settled
 	turn    uint64
+	terms   Terms
 	changed chan struct{} // closed, and replaced, when Take may find something new
 }
 
@@ -103,7 +108,7 @@ func (q *Queue) CheckRoom(tenant schemas.TenantID) error {
 
 // Add queues a run, unless it is queued already.
 func (q *Queue) Add(ctx context.Context, run *schemas.Run) error {
-	e := entry{Tenant: run.Tenant, Run: run.ID, DispatchedAt: run.DispatchedAt}
+	e := entry{Tenant: run.Tenant, Run: run.ID, DispatchedAt: run.DispatchedAt, Class: run.Class}
 	if err := q.table.Create(ctx, e.key(), e); !errors.Is(err, state.ErrExists) {
 		return err
 	}
@@ -137,6 +142,7 @@ func (q *Queue) observe(key string, e *entry) {
 		return
 	case known == nil:
 		known = new(*e)
+		known.seen = time.Now()
 		if q.lanes[e.Tenant] == nil {
 			q.lanes[e.Tenant] = &lane{}
 		}

@@ -36,6 +36,9 @@ func (t Terms) hesitation() time.Duration {
 
 // freeAt returns when an entry is worth a look, to a taker that hesitates for so long.
 func (e *entry) freeAt(now time.Time, hesitation time.Duration) time.Time {
+	if hesitation == 0 {
+		return e.HeldUntil
+	}
 	at := now.Add(min(hesitation-now.Sub(e.seen), askAgain))
 	if e.HeldUntil.After(at) {
 		return e.HeldUntil

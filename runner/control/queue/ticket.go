@@ -54,19 +54,20 @@ func (q *Queue) Take(ctx context.Context) (*Ticket, error) {
 }
 
 // pick chooses the oldest free run of the tenant whose turn lies furthest back. If there is none, it
-// says what to wait for: a change, or the end of the first hold of another process.
+// says what to wait for: a change, or the end of the first hold of another process, or of its own hesitation.
 func (q *Queue) pick(now time.Time) (_ *Ticket, changed <-chan struct{}, freeAt time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	var best *entry
+	hesitation := q.terms.hesitation()
 	for _, l := range q.lanes {
 		for _, e := range l.entries {
-			if q.out[e.Run] {
+			if q.out[e.Run] || q.terms.refuse(e) {
 				continue
 			}
-			if e.HeldUntil.After(now) {
-				if freeAt.IsZero() || e.HeldUntil.Before(freeAt) {
-					freeAt = e.HeldUntil
+			if at := e.freeAt(now, hesitation); at.After(now) {
+				if freeAt.IsZero() || at.Before(freeAt) {
+					freeAt = at
 				}
 				continue
 			}

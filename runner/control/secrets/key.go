@@ -3,7 +3,9 @@ package secrets
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -20,6 +22,7 @@ const (
 
 // Key encrypts what is stored of secrets; schemas/formats/secrets.md describes it.
 type Key struct {
+	raw  []byte
 	aead cipher.AEAD
 }
 
@@ -41,7 +44,7 @@ func LoadKey(path string) (*Key, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Key{aead}, err
+	return &Key{raw, aead}, err
 }
 
 // createKeyFile leaves a whole key or none, whenever the machine stops.
@@ -67,6 +70,13 @@ func createKeyFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	return text, errors.Join(dir.Sync(), dir.Close())
+}
+
+// Derive returns a secret for a purpose, which tells nothing of the key or of those for other purposes.
+func (k *Key) Derive(purpose string) [sha256.Size]byte {
+	mac := hmac.New(sha256.New, k.raw)
+	mac.Write([]byte("runwall " + purpose))
+	return [sha256.Size]byte(mac.Sum(nil))
 }
 
 // Seal encrypts plain so that it opens only under the same place, such as the key it is stored at.

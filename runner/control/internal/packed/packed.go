@@ -7,27 +7,19 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zstd"
-	"gocloud.dev/blob"
+
+	"github.com/runwall/runwall/stream/blob"
 )
 
 // Write stores what fill writes. If fill fails, nothing is stored.
 func Write(ctx context.Context, blobs *blob.Bucket, key string, fill func(io.Writer) error) error {
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	stored, err := blobs.NewWriter(ctx, key, &blob.WriterOptions{ContentType: "application/zstd"})
-	if err != nil {
-		return err
-	}
-	compressed, err := zstd.NewWriter(stored, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
-	if err == nil {
-		err = errors.Join(fill(compressed), compressed.Close())
-	}
-	if err != nil {
-		abort()
-		_ = stored.Close() // It only reports the abort.
-		return err
-	}
-	return stored.Close()
+	return blob.Write(ctx, blobs, key, "application/zstd", func(stored io.Writer) error {
+		compressed, err := zstd.NewWriter(stored, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
+		if err != nil {
+			return err
+		}
+		return errors.Join(fill(compressed), compressed.Close())
+	})
 }
 
 // Read hands a blob's contents to use.
