@@ -2,9 +2,11 @@
 package blob
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
@@ -28,6 +30,16 @@ func Open(ctx context.Context, where string) (bucket *Bucket, err error) {
 		return nil, fmt.Errorf("open the store of large files: %w", err)
 	}
 	return bucket, nil
+}
+
+// Check tries a read, so that a wrong address or key is found at the start and not by the first run.
+func Check(ctx context.Context, bucket *Bucket) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if _, _, err := bucket.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: "check/"}); err != nil {
+		return fmt.Errorf("read the store of large files: %w", cmp.Or(ctx.Err(), err))
+	}
+	return nil
 }
 
 // IsNotFound reports whether a Bucket's error says that there is no such file.

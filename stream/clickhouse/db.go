@@ -10,7 +10,6 @@ import (
 	"io"
 	"maps"
 	"net"
-	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -46,10 +45,6 @@ func ParseDSN(dsn string) (*driver.Options, error) {
 	if err != nil || options.Protocol != driver.Native {
 		// The driver's error would repeat the password.
 		return nil, errors.New("ClickHouse's DSN must look like clickhouse://user:password@host:9000/database?secure=true")
-	}
-	// The driver puts the value of a setting in lower case, and the name of a cluster is not.
-	if address, err := url.Parse(dsn); err == nil && address.Query().Has(clusterParameter) {
-		options.Settings[clusterParameter] = address.Query().Get(clusterParameter)
 	}
 	return options, nil
 }

@@ -14,6 +14,9 @@ import (
 
 // Disk says which of the runner's own files a run may read.
 type Disk struct {
+	// Elsewhere says that a run may get a runner on another machine, which alone can judge its files.
+	Elsewhere bool
+
 	// allowed has its links resolved; named is the same folders as the operator wrote them.
 	allowed, named []string
 	dataDir        string

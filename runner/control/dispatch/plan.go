@@ -143,10 +143,13 @@ func checkRunnable(spec *schemas.RunSpec) error {
 }
 
 func (d *Dispatcher) checkFiles(ctx context.Context, caller schemas.Caller, spec *schemas.RunSpec) error {
-	if _, err := d.Mounts(spec.Mounts); err != nil {
+	if _, err := d.Mounts(spec.Mounts); err != nil && !d.cfg.Disk.Elsewhere {
 		return speccheck.At("mounts", err)
 	}
 	if path.IsAbs(spec.Image) && !caller.Operator {
+		if d.cfg.Disk.Elsewhere {
+			return speccheck.At("image", schemas.Forbiddenf("on many machines only the operator may name an image by its path: use a registry, or a built image"))
+		}
 		resolved, err := d.cfg.Disk.resolve("image", spec.Image)
 		if err != nil {
 			return speccheck.At("image", err)

@@ -28,7 +28,7 @@ func (d *Dispatcher) checkRepo(ctx context.Context, tenant schemas.TenantID, spe
 		return invalid("repo", "/work is a clone, a copy or a workspace's, so give only one of repo, copy and workspace")
 	}
 	address, err := repos.Parse(spec.Repo)
-	if err == nil && address.Local() {
+	if err == nil && address.Local() && !d.cfg.Disk.Elsewhere {
 		_, err = d.cfg.Disk.Repository(address.URL.Path)
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // Capacity is that of a runner which keeps its sandboxes under dir, and takes so many runs.
 func Capacity(dir string, runs int) schemas.Capacity {
 	disk, _ := diskOf(dir)
-	return schemas.Capacity{Runs: runs, CPUs: float64(runtime.NumCPU()), Memory: memory("MemTotal"), Disk: disk}
+	return schemas.Capacity{Runs: runs, CPUs: float64(runtime.NumCPU()), Memory: Memory(), Disk: disk}
 }
 
 // Load is that of the same runner while it has so many runs.
@@ -25,6 +25,9 @@ func Load(dir string, runs int) schemas.Load {
 	_, free := diskOf(dir)
 	return schemas.Load{Runs: runs, FreeMemory: memory("MemAvailable"), FreeDisk: free}
 }
+
+// Memory is all that the machine has.
+func Memory() schemas.ByteSize { return memory("MemTotal") }
 
 func memory(name string) (kib schemas.ByteSize) {
 	text, _ := os.ReadFile("/proc/meminfo")

@@ -33,6 +33,8 @@ func Routes(all *fleet.Fleet) []route.Route {
 	}, {
 		Method: http.MethodDelete, Path: "/api/v1/runners/{name}", Summary: "Remove a runner that has stopped from the list.",
 		Status: http.StatusNoContent,
-		Handle: func(c *fiber.Ctx, caller schemas.Caller) error { return all.Remove(c.UserContext(), caller, c.Params("name")) },
+		Handle: func(c *fiber.Ctx, caller schemas.Caller) error {
+			return all.Remove(c.UserContext(), caller, c.Params("name"))
+		},
 	}}
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	driver "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/sourcegraph/conc/pool"
@@ -59,21 +58,28 @@ func (p *archivePart) open(ctx context.Context, s *server) error {
 			return err
 		}
 	}
-	s.loop("archive", func(ctx context.Context) error {
-		return s.bus.leases.Hold(ctx, "archive", func(ctx context.Context) error {
-			group := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
-			group.Go(func(ctx context.Context) error { return p.archive.Fill(ctx, s.bus.log, p.index.Offer) })
-			group.Go(p.index.Run)
-			return group.Wait()
-		})
+	s.lead(roleArchiver, "archive", func(ctx context.Context) error {
+		group := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+		group.Go(func(ctx context.Context) error { return p.archive.Fill(ctx, s.bus.log, p.index.Offer) })
+		group.Go(p.index.Run)
+		return group.Wait()
 	})
 	return nil
 }
 
 // locate says how to reach ClickHouse, and starts it if no server was named.
 func (p *archivePart) locate(ctx context.Context, s *server) (*driver.Options, error) {
-	if p.dsn = cmp.Or(p.dsn, os.Getenv("RUNWALL_CLICKHOUSE")); p.dsn != "" {
-		return clickhouse.ParseDSN(p.dsn)
+	if p.dsn != "" {
+		options, err := clickhouse.ParseDSN(p.dsn)
+		if err != nil {
+			return nil, err
+		}
+		secure, err := s.trust.config()
+		if secure != nil && options.TLS != nil {
+			secure.ServerName = options.TLS.ServerName
+		}
+		options.TLS = cmp.Or(secure, options.TLS)
+		return options, err
 	}
 	child, err := clickhouse.Start(ctx, s.dir.Path("clickhouse"), s.libexec, s.log)
 	if err != nil {

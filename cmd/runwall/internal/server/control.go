@@ -50,9 +50,8 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
-	if p.key, err = secrets.LoadKey(s.dir.Path("secrets.key")); err != nil {
-		return err
-	}
+	disk.Elsewhere = len(s.roles) > 0
+	p.key = s.key.key
 	if p.secrets, err = secrets.Open(ctx, s.bus.bus, p.key); err != nil {
 		return err
 	}
@@ -80,7 +79,7 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	s.onClose(p.dispatcher.Close)
-	s.loop("dispatch", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "dispatch", p.dispatcher.Tend) })
+	s.lead(roleWall, "dispatch", p.dispatcher.Tend)
 	return nil
 }
 

@@ -26,7 +26,7 @@ func (p *historyPart) open(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	s.onClose(p.keeper.Close)
-	s.loop("retention", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "retention", p.keeper.Run) })
+	s.lead(roleArchiver, "retention", p.keeper.Run)
 	return nil
 }
 

@@ -24,6 +24,9 @@ func (p *identityPart) open(ctx context.Context, s *server) (err error) {
 	}
 	s.onClose(p.directory.Close)
 	s.loop("watch credentials", func(ctx context.Context) error { return p.directory.Run(ctx, s.record.hub.Drop) })
+	if !s.plays(roleWall) {
+		return nil
+	}
 
 	token, err := p.directory.Bootstrap(ctx, s.dir.OwnerToken())
 	if err != nil {

@@ -54,7 +54,7 @@ func (p *ingestPart) open(_ context.Context, s *server) (err error) {
 		Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Prices: p.prices, Scratch: s.dir.Path(), Logger: s.log,
 		Secrets: s.control.dispatcher.Masked, OutputCap: p.outputCap, MaxRate: p.maxRate,
 	})
-	s.loop("end silent external runs", func(ctx context.Context) error { return p.external.EndSilent(ctx, p.silence) })
+	s.loopAs(roleWall, "end silent external runs", func(ctx context.Context) error { return p.external.EndSilent(ctx, p.silence) })
 	return nil
 }
 

@@ -28,10 +28,8 @@ func (p *missionsPart) open(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	s.onClose(p.missions.Close)
-	s.loop("missions", func(ctx context.Context) error { return s.bus.leases.Hold(ctx, "missions", p.missions.Tend) })
-	s.loop("staged copies", func(ctx context.Context) error {
-		return s.bus.leases.Hold(ctx, "copies", func(ctx context.Context) error { return p.sweepCopies(ctx, s) })
-	})
+	s.lead(roleWall, "missions", p.missions.Tend)
+	s.lead(roleWall, "copies", func(ctx context.Context) error { return p.sweepCopies(ctx, s) })
 	return nil
 }
 

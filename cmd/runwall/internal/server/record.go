@@ -33,7 +33,7 @@ func (p *recordPart) open(_ context.Context, s *server) error {
 	}
 	p.record = record.Open(s.bus.log, s.archive.archive)
 	p.hub = fanout.New(s.bus.log, p.record, fanout.Config{LiveCap: p.liveCap, MaxStreams: p.maxStreams, Logger: s.log})
-	s.loop("stream runs", p.hub.Run)
+	s.loopAs(roleWall, "stream runs", p.hub.Run)
 	return nil
 }
 

@@ -3,12 +3,15 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/wall/route"
 )
 
@@ -34,16 +37,26 @@ func (s *server) loopAs(r role, name string, work func(context.Context) error) {
 
 // lead is loopAs for work that one process at a time may do. The name is its lease's.
 func (s *server) lead(r role, name string, work func(context.Context) error) {
-	s.loopAs(r, name, func(ctx context.Context) error { return s.bus.leases.Hold(ctx, name, work) })
+	s.loopAs(r, name, func(ctx context.Context) error {
+		for {
+			err := s.bus.leases.Hold(ctx, name, work)
+			if s.bus.bus.Embedded() || !bus.Unanswered(err) || ctx.Err() != nil {
+				return err
+			}
+			s.log.Warn("NATS did not answer, so a loop starts over", "loop", name, "error", err)
+		}
+	})
 }
 
-// checkRoles refuses a process that has only some roles, and would keep to itself what the others need.
+// checkRoles settles where the shared stores are. It refuses a process that has only some roles, and would keep to itself what the others need.
 func (s *server) checkRoles() error {
 	for _, r := range s.roles {
 		if !slices.Contains([]role{roleWall, roleRunner, roleArchiver}, role(r)) {
 			return fmt.Errorf("--role %.40q must be wall, runner or archiver", r)
 		}
 	}
+	s.bus.url, s.bus.blobsAt = cmp.Or(s.bus.url, os.Getenv("RUNWALL_NATS")), cmp.Or(s.bus.blobsAt, os.Getenv("RUNWALL_BLOBS"))
+	s.archive.dsn = cmp.Or(s.archive.dsn, os.Getenv("RUNWALL_CLICKHOUSE"))
 	switch {
 	case len(s.roles) > 0 && (s.bus.url == "" || s.archive.dsn == "" || s.bus.blobsAt == ""):
 		return errors.New("--role needs --nats, --clickhouse and --blobs, the same for every process")

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/sys/unix"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/runner/sandbox/machine"
 	"github.com/runwall/runwall/runner/sandbox/runner"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/wall/route"
@@ -34,12 +34,13 @@ func (p *runnerPart) flags(flags *pflag.FlagSet) {
 // defaultMaxRuns allows a run for each 64 MiB of the machine's memory, a few times what an idle sandbox takes.
 func defaultMaxRuns() int {
 	const fewest, most = 16, 1024
-	var machine unix.Sysinfo_t
-	_ = unix.Sysinfo(&machine) // without an answer, the fewest
-	return min(max(int(schemas.ByteSize(machine.Totalram)*schemas.ByteSize(machine.Unit)/(64*schemas.MiB)), fewest), most)
+	return min(max(int(machine.Memory()/(64*schemas.MiB)), fewest), most)
 }
 
 func (p *runnerPart) open(ctx context.Context, s *server) error {
+	if !s.plays(roleRunner) {
+		return nil
+	}
 	if p.maxRuns < 1 {
 		return fmt.Errorf("--max-runs must be 1 or more, not %d", p.maxRuns)
 	}
@@ -59,6 +60,9 @@ func (p *runnerPart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	p.name = r.Name()
+	if err := s.member.join(ctx, s, r); err != nil {
+		return err
+	}
 	s.loop("runner", r.Run)
 	return nil
 }

@@ -22,9 +22,7 @@ func (p *screensPart) open(ctx context.Context, s *server) error {
 	}
 	s.onClose(debts.Close)
 	p.screens = screens.Open(s.record.record, s.archive.archive, s.log)
-	s.loop("make keyframes", func(ctx context.Context) error {
-		return s.bus.leases.Hold(ctx, "keyframes", func(ctx context.Context) error { return p.screens.Follow(ctx, debts) })
-	})
+	s.lead(roleArchiver, "keyframes", func(ctx context.Context) error { return p.screens.Follow(ctx, debts) })
 	return nil
 }
 

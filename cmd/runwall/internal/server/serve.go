@@ -45,6 +45,8 @@ sign-in link. Sandboxes go on while the server is stopped, and the next start ta
 	listen := cmd.Flags().String("listen", datadir.DefaultAddress, "the `ADDRESS` to listen on")
 	cmd.Flags().StringVar(&s.publicURL, "public-url", "", "the `URL` at which people reach the server, for links (default: the listening address)")
 	cmd.Flags().BoolVar(&s.demo, "demo", false, "keep a dozen scripted runs going; their made-up costs count as spend, so use a data directory of its own")
+	cmd.Flags().StringSliceVar(&s.roles, "role", nil, "on many machines, do only the work of this `ROLE`: wall, runner or archiver; may be repeated")
+	s.trust.flags(cmd.Flags())
 	for _, p := range s.parts() {
 		if p, ok := p.(flagged); ok {
 			p.flags(cmd.Flags())
@@ -65,11 +67,12 @@ func (s *server) serve(cmd *cobra.Command, data, listen string) (err error) {
 	defer fail(nil)
 	s.fail, s.log = fail, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	slog.SetDefault(s.log)
+	s.version = cmd.Root().Version
 
 	defer func() { err = errors.Join(err, s.close()) }()
 	address, err := s.open(ctx, data, listen)
 	if err == nil {
-		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Runwall is listening on %s\nSign in: %s\n", address, s.identity.welcome.URL)
+		_, _ = fmt.Fprint(cmd.OutOrStdout(), s.greeting(address))
 		<-ctx.Done()
 	}
 	if signalled.Err() != nil {
@@ -82,6 +85,9 @@ func (s *server) serve(cmd *cobra.Command, data, listen string) (err error) {
 
 // open starts every part, and returns the address at which clients on this machine reach them.
 func (s *server) open(ctx context.Context, data, listen string) (address string, err error) {
+	if err := s.checkRoles(); err != nil {
+		return "", err
+	}
 	if s.libexec, err = libexec.Dir(); err != nil {
 		return "", err
 	}
@@ -106,7 +112,7 @@ func (s *server) open(ctx context.Context, data, listen string) (address string,
 		}
 	}
 	web := httpd.New(httpd.Config{
-		Routes: s.routes(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
+		Routes: s.served(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
 	})
 	s.loop("serve HTTP", func(ctx context.Context) error { return web.Serve(ctx, listener) })
 	s.loop("revive", func(ctx context.Context) error { return s.revive(ctx, listener.Addr().String()) })

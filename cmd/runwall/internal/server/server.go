@@ -37,10 +37,14 @@ type server struct {
 	// publicURL is the address that people and links use.
 	publicURL string
 	demo      bool
-	roles     []string
+	version   string
+	// roles are those that this process was given.
+	roles []string
+	trust trust
 
 	guard    guardPart
 	bus      busPart
+	key      keyPart
 	link     linkPart
 	archive  archivePart
 	record   recordPart
@@ -67,7 +71,7 @@ type server struct {
 
 func (s *server) parts() []part {
 	return []part{
-		&s.guard, &s.bus, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
+		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
 		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
 	}
 }
