@@ -44,7 +44,7 @@ func countTo(n int) string {
 
 // leftovers lists the folders, cgroups and processes that bear a sandbox's name.
 func leftovers(data, sandbox string) (found []string) {
-	for _, pattern := range []string{data + "/runner/sandboxes/", "/sys/fs/cgroup/runwall-*", "/sys/fs/cgroup/*/runwall-*", "/run/runsc-*"} {
+	for _, pattern := range []string{data + "/runner/sandboxes/", "/sys/fs/cgroup/runwall/*", "/sys/fs/cgroup/*/runwall/*", "/run/runsc-*"} {
 		paths, _ := filepath.Glob(pattern + sandbox + "*")
 		found = append(found, paths...)
 	}
@@ -196,7 +196,7 @@ func TestSandboxLimits(t *testing.T) {
 	id := u.Detach(t, inShell("echo ready; sleep 1000", "--cpus", "0.5")...)
 	u.WaitForText(t, id, "ready")
 	name := "runwall-*" + servertest.JSON[schemas.Run](t, u, "show", string(id)).Sandbox
-	if len(filesHolding("/sys/fs/cgroup/cpu/"+name+"/cpu.cfs_quota_us", "50000\n"))+len(filesHolding("/sys/fs/cgroup/"+name+"/cpu.max", "50000 100000")) != 1 {
+	if len(filesHolding("/sys/fs/cgroup/cpu/runwall/"+name+"/cpu.cfs_quota_us", "50000\n"))+len(filesHolding("/sys/fs/cgroup/runwall/"+name+"/cpu.max", "50000 100000")) != 1 {
 		t.Error("the sandbox's cgroup does not limit it to half a CPU")
 	}
 	u.Must(t, "stop", string(id))

@@ -93,7 +93,7 @@ func (r *Runtime) writeBundle(s *Sandbox, spec *Spec) error {
 			Capabilities:    &specs.LinuxCapabilities{Bounding: guestCapabilities, Effective: guestCapabilities, Permitted: guestCapabilities},
 			Rlimits:         []specs.POSIXRlimit{{Type: "RLIMIT_NOFILE", Soft: openFiles, Hard: openFiles}},
 		},
-		Linux: &specs.Linux{CgroupsPath: "/" + s.name, Resources: r.resources(spec.Limits)},
+		Linux: &specs.Linux{CgroupsPath: "/" + s.cgroup.name, Resources: r.resources(spec.Limits)},
 	})
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ package gvisor
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -16,7 +15,12 @@ import (
 	"github.com/runwall/runwall/schemas"
 )
 
-const cgroupRoot = "/sys/fs/cgroup"
+const (
+	cgroupRoot = "/sys/fs/cgroup"
+	// cgroupParent holds all sandboxes, so that however many are busy, together they weigh as much with the
+	// scheduler as the server does.
+	cgroupParent = "runwall"
+)
 
 // Cgroups is what the machine offers for limits on CPU and memory.
 type Cgroups struct {
@@ -38,9 +42,17 @@ type Usage struct {
 // cgroup is one sandbox's. runsc makes it and sets its limits; this reads and removes it.
 type cgroup struct{ root, name string }
 
+// findCgroup returns the cgroup of a sandbox. One that an older runner started has no parent.
+func findCgroup(root, name string) cgroup {
+	if old := (cgroup{root, name}); old.exists() {
+		return old
+	}
+	return cgroup{root, cgroupParent + "/" + name}
+}
+
 // probeCgroups makes a cgroup, to see whether it comes with the controllers that limits need.
 func probeCgroups(root, name string) Cgroups {
-	probe, found := cgroup{root, name}, Cgroups{Version: 1}
+	probe, found := findCgroup(root, name), Cgroups{Version: 1}
 	needs := map[string]string{"memory": "memory.limit_in_bytes", "cpu": "cpu.cfs_quota_us", "pids": "pids.max"}
 	if probe.unified() {
 		found.Version, needs["memory"], needs["cpu"] = 2, "memory.max", "cpu.max"
@@ -51,12 +63,14 @@ func probeCgroups(root, name string) Cgroups {
 	}
 	defer func() { _ = probe.remove() }()
 	for controller, file := range needs {
+		err := os.MkdirAll(probe.path(controller), 0o755)
 		if probe.unified() {
-			// If this is refused, the controller's file is missing below.
-			_ = os.WriteFile(filepath.Join(root, "cgroup.subtree_control"), []byte("+"+controller), 0)
+			for _, above := range []string{root, filepath.Join(root, cgroupParent)} {
+				// If this is refused, the controller's file is missing below.
+				_ = os.WriteFile(filepath.Join(above, "cgroup.subtree_control"), []byte("+"+controller), 0)
+			}
 		}
-		err := os.Mkdir(probe.path(controller), 0o755)
-		if err == nil || errors.Is(err, fs.ErrExist) {
+		if err == nil {
 			_, err = os.Stat(probe.path(controller, file))
 		}
 		if err != nil {

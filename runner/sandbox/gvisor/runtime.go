@@ -158,7 +158,7 @@ func (r *Runtime) Close() {
 
 func (r *Runtime) sandbox(id string) *Sandbox {
 	name := r.prefix + id
-	return &Sandbox{ID: id, name: name, dir: filepath.Join(r.dir, id), cgroup: cgroup{root: cgroupRoot, name: name}}
+	return &Sandbox{ID: id, name: name, dir: filepath.Join(r.dir, id), cgroup: findCgroup(cgroupRoot, name)}
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:schemas.IDLength]) }

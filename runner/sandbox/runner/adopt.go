@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sourcegraph/conc/pool"
+
 	"github.com/runwall/runwall/runner/sandbox/gvisor"
 	"github.com/runwall/runwall/schemas"
 )
@@ -134,12 +136,15 @@ func Destroy(ctx context.Context, libexec, dir string) error {
 	}
 	defer runtime.Close()
 	sandboxes, err := runtime.Recover()
-	for _, sandbox := range sandboxes {
-		err = errors.Join(err, sandbox.Destroy())
-	}
 	volumes, listErr := store.List()
-	for _, v := range volumes {
-		err = errors.Join(err, v.Destroy())
+	return errors.Join(err, listErr, destroyAll(sandboxes), destroyAll(volumes))
+}
+
+// destroyAll works on many at once, for each mostly waits for the kernel.
+func destroyAll[T interface{ Destroy() error }](things []T) error {
+	group := pool.New().WithErrors().WithMaxGoroutines(16)
+	for _, thing := range things {
+		group.Go(thing.Destroy)
 	}
-	return errors.Join(err, listErr)
+	return group.Wait()
 }
