@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func budgetCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use: "budget", Short: "Show or set what the tenant may spend in a month", Args: cobra.NoArgs,
+		Long: `Months are calendar months in UTC. At 80% of the budget, the runs that spend are warned. At 100% they
+are stopped, and no agent starts. For one run or one mission, use --budget when you start it.`,
+		Example: "  runwall budget\n  runwall budget set 500\n  runwall budget rm",
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		budget, err := c.Budget(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, budget)
+		}
+		return printLine(cmd, describeBudget(budget))
+	})
+	cmd.AddCommand(&cobra.Command{
+		Use: "set USD", Short: "Set the monthly budget", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			usd, err := strconv.ParseFloat(strings.TrimPrefix(args[0], "$"), 64)
+			if err != nil || usd == 0 || schemas.CheckBudget(usd) != nil {
+				return fmt.Errorf("%q is no budget: give US dollars above 0, such as 500 or 12.50; `runwall budget rm` removes it", args[0])
+			}
+			return setBudget(cmd, c, usd)
+		}),
+	}, &cobra.Command{
+		Use: "rm", Short: "Remove the monthly budget", Args: cobra.NoArgs,
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error { return setBudget(cmd, c, 0) }),
+	})
+	return []*cobra.Command{cmd}
+}
+
+func setBudget(cmd *cobra.Command, c *client.Client, usd float64) error {
+	budget, err := c.SetBudget(cmd.Context(), usd)
+	if err == nil {
+		remark(cmd, "%s", describeBudget(budget))
+	}
+	return err
+}
+
+func describeBudget(b schemas.Budget) string {
+	if b.MonthlyUSD == 0 {
+		return fmt.Sprintf("%s: %s spent, with no budget", b.Month, schemas.Dollars(b.SpentUSD))
+	}
+	return fmt.Sprintf("%s: %s of %s spent (%.0f%%)", b.Month, schemas.Dollars(b.SpentUSD), schemas.Dollars(b.MonthlyUSD), 100*b.SpentUSD/b.MonthlyUSD)
+}
+
+// remarkOnBudget repeats a run's warning, for one who will not see its output.
+func remarkOnBudget(cmd *cobra.Command, c *client.Client, run schemas.Run) {
+	if run.BudgetUSD == 0 {
+		return
+	}
+	if detail, err := c.Run(cmd.Context(), run.ID); err == nil && detail.Spec.BudgetCaveat() != "" {
+		remark(cmd, "%s", detail.Spec.BudgetCaveat())
+	}
+}

@@ -1,0 +1,69 @@
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/modelapi"
+	"github.com/runwall/runwall/schemas"
+)
+
+// GatewayKey returns a tenant's present key for an API. If it has none, that is a Problem.
+func (d *Dispatcher) GatewayKey(ctx context.Context, tenant schemas.TenantID, api modelapi.API) (string, error) {
+	for _, name := range api.KeyVariables {
+		if key, err := d.cfg.Secrets.Value(ctx, tenant, name); key != "" || err != nil {
+			return strings.TrimSpace(key), err
+		}
+	}
+	return "", schemas.Invalidf("there is no secret %s, which the gateway needs: store it with `runwall secret set %[1]s`", api.KeyVariables[0])
+}
+
+// planGateway leaves in a spec's gateway the APIs that the run will have, and keeps their keys out of its sandbox.
+// asked says that the request, and not its definition, named them.
+func (d *Dispatcher) planGateway(ctx context.Context, p *plan, asked bool) error {
+	spec := &p.spec
+	apis, err := modelapi.Parse(spec.Gateway)
+	if len(apis) == 0 {
+		return speccheck.At("gateway", err)
+	}
+	var names []string
+	for _, api := range apis {
+		_, ownURL := spec.Env[api.URLVariable]
+		ownKey := slices.ContainsFunc(api.KeyVariables, func(name string) bool { return spec.Env[name] != "" })
+		if ownURL && asked {
+			return speccheck.At("env", schemas.Invalidf("the gateway sets %s itself; where it leads is the server's --gateway-upstream", api.URLVariable))
+		}
+		if (ownURL || ownKey) && !asked {
+			goDirect(spec, api, ownURL, ownKey)
+			continue
+		}
+		if _, err := d.GatewayKey(ctx, p.tenant, api); schemas.StatusOf(err) != 0 && api.Optional {
+			continue
+		} else if err != nil {
+			return speccheck.At("gateway", err)
+		}
+		spec.Secrets = slices.DeleteFunc(slices.Clone(spec.Secrets), func(name string) bool {
+			return slices.Contains(api.KeyVariables, strings.TrimSuffix(name, "?"))
+		})
+		names = append(names, api.Name)
+	}
+	spec.Gateway = strings.Join(names, ",")
+	return nil
+}
+
+// goDirect is for a run that brings its own address or key for an API of its definition. It gets the other half.
+func goDirect(spec *schemas.RunSpec, api modelapi.API, ownURL, ownKey bool) {
+	if !ownKey {
+		for i, name := range api.KeyVariables {
+			if i > 0 || api.Optional {
+				name += "?"
+			}
+			spec.Secrets = append(slices.Clip(spec.Secrets), name)
+		}
+	}
+	if host := api.Host + ":443"; !ownURL && spec.Class != schemas.ClassSealed && !slices.Contains(spec.Allow, host) {
+		spec.Allow = append(slices.Clip(spec.Allow), host)
+	}
+}

@@ -1,0 +1,72 @@
+// Package modelapi names the model APIs that the gateway speaks, and the variables that their SDKs read.
+package modelapi
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// The names of the APIs. None, as a run's gateway, turns off that of its definition.
+const (
+	Anthropic = "anthropic"
+	OpenAI    = "openai"
+	Gemini    = "gemini"
+	None      = "none"
+)
+
+// API is one provider's.
+type API struct {
+	Name string
+	// Host is the provider's own.
+	Host string
+	// URLVariable holds the base URL, which by the SDKs' custom ends in URLSuffix.
+	URLVariable, URLSuffix string
+	// KeyVariables are also the names of the secret that holds the real key. The first is the usual one.
+	KeyVariables []string
+	// Optional says that a run goes without this API if its tenant has no key for it.
+	Optional bool
+}
+
+// All returns the APIs.
+func All() []API {
+	return []API{
+		{Name: Anthropic, Host: "api.anthropic.com", URLVariable: "ANTHROPIC_BASE_URL", KeyVariables: []string{"ANTHROPIC_API_KEY"}},
+		{Name: OpenAI, Host: "api.openai.com", URLVariable: "OPENAI_BASE_URL", URLSuffix: "/v1", KeyVariables: []string{"OPENAI_API_KEY"}},
+		{
+			Name: Gemini, Host: "generativelanguage.googleapis.com", URLVariable: "GOOGLE_GEMINI_BASE_URL",
+			KeyVariables: []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
+		},
+	}
+}
+
+// Find returns the API of a name.
+func Find(name string) (API, error) {
+	for _, api := range All() {
+		if api.Name == name {
+			return api, nil
+		}
+	}
+	return API{}, schemas.Invalidf("unknown gateway %.40q: use anthropic, openai or gemini", name)
+}
+
+// Parse reads the gateway of a spec: names with commas between, each of which may end in ?.
+func Parse(gateway string) (apis []API, _ error) {
+	if gateway == "" || gateway == None {
+		return nil, nil
+	}
+	for word := range strings.SplitSeq(gateway, ",") {
+		name, optional := strings.CutSuffix(strings.TrimSpace(word), "?")
+		api, err := Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(apis, func(other API) bool { return other.Name == name }) {
+			return nil, schemas.Invalidf("the gateway names %s twice", name)
+		}
+		api.Optional = optional
+		apis = append(apis, api)
+	}
+	return apis, nil
+}

@@ -1,0 +1,139 @@
+// Package gateway stands between a run and a model's API. The run holds a placeholder; the gateway adds the
+// real key, passes the reply on as it comes, and counts what the reply says that it used.
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/ingest/agents"
+	"github.com/runwall/runwall/ingest/prices"
+	"github.com/runwall/runwall/runner/control/modelapi"
+	"github.com/runwall/runwall/schemas"
+)
+
+// Placeholder is what a run has for a key. It is good for nothing.
+const Placeholder = "runwall-gateway-placeholder"
+
+const (
+	// maxBody bounds a request, a reply that is not streamed, and an event of one that is.
+	maxBody = 32 * schemas.MiB
+	// maxInFlight is how many of a run's requests are served at once. More wait.
+	maxInFlight = 32
+	headTimeout = 2 * time.Minute
+)
+
+// Run is what the gateway needs of the run that it serves. A refusal is a schemas.Problem.
+type Run interface {
+	// Admit returns the real key, if the run may make a request now. unpriced names a model whose price is unknown.
+	Admit(ctx context.Context, api modelapi.API, unpriced string) (key string, _ error)
+	// Meter adds to the run's totals, and returns when that is stored.
+	Meter(ctx context.Context, model string, more agents.Totals) error
+	// Settle follows the last Meter of a reply. guessed says that the reply did not tell all that it used.
+	Settle(ctx context.Context, guessed bool)
+	// Note hears of each request.
+	Note(schemas.Audit)
+}
+
+// Gateway serves the runs of one runner.
+type Gateway struct {
+	upstreams map[string]*url.URL
+	prices    *prices.Table
+	transport *http.Transport
+}
+
+// New returns a Gateway. Each of upstreams is API=URL, and takes the place of that provider's own address.
+func New(upstreams []string, table *prices.Table) (*Gateway, error) {
+	g := &Gateway{upstreams: map[string]*url.URL{}, prices: table, transport: http.DefaultTransport.(*http.Transport).Clone()}
+	g.transport.MaxIdleConnsPerHost = maxInFlight
+	for _, api := range modelapi.All() {
+		g.upstreams[api.Name] = &url.URL{Scheme: "https", Host: api.Host}
+	}
+	for _, upstream := range upstreams {
+		name, address, _ := strings.Cut(upstream, "=")
+		parsed, err := url.Parse(address)
+		if g.upstreams[name] == nil || err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.User != nil || parsed.RawQuery != "" {
+			return nil, fmt.Errorf("%q must be anthropic, openai or gemini, then = and an address with no user or query, such as openai=https://llm.example.com", upstream)
+		}
+		// A request's path brings the version with it.
+		parsed.Path, parsed.RawPath = trailingVersion.ReplaceAllString(parsed.Path, ""), ""
+		g.upstreams[name] = parsed
+	}
+	return g, nil
+}
+
+// Close drops the idle connections to the providers.
+func (g *Gateway) Close() { g.transport.CloseIdleConnections() }
+
+// Env returns the variables that send the APIs' SDKs to a gateway at an origin, such as http://127.0.0.1:4000.
+func Env(apis []modelapi.API, origin string) (env []string) {
+	for _, api := range apis {
+		env = append(env, api.URLVariable+"="+origin+"/"+api.Name+api.URLSuffix)
+		for _, name := range api.KeyVariables {
+			env = append(env, name+"="+Placeholder)
+		}
+	}
+	return env
+}
+
+// Door is the gateway as one run has it.
+type Door struct {
+	gateway *Gateway
+	run     Run
+	apis    []modelapi.API
+	slots   chan struct{}
+}
+
+// Door returns the way of a run to the APIs that it was given.
+func (g *Gateway) Door(run Run, apis []modelapi.API) *Door {
+	return &Door{gateway: g, run: run, apis: apis, slots: make(chan struct{}, maxInFlight)}
+}
+
+// Serve answers the one request that conn carries. It returns when that is over, as it soon is once ctx ends.
+func (d *Door) Serve(ctx context.Context, conn net.Conn) {
+	select {
+	case d.slots <- struct{}{}:
+		defer func() { <-d.slots }()
+	case <-ctx.Done():
+		return
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	listener := &oneConn{Conn: conn, closed: make(chan struct{})}
+	server := &http.Server{
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { d.handle(ctx, w, r) }),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: headTimeout,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			if state == http.StateClosed {
+				close(listener.closed)
+			}
+		},
+	}
+	server.SetKeepAlivesEnabled(false)
+	_ = server.Serve(listener) // it fails once the connection is closed
+}
+
+// oneConn is a listener that accepts one connection, and then waits for its end.
+type oneConn struct {
+	net.Conn
+	accepted bool
+	closed   chan struct{}
+}
+
+func (l *oneConn) Addr() net.Addr { return l.LocalAddr() }
+
+func (l *oneConn) Accept() (net.Conn, error) {
+	if !l.accepted {
+		l.accepted = true
+		return l.Conn, nil
+	}
+	<-l.closed
+	return nil, net.ErrClosed
+}

@@ -1,0 +1,138 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/modelapi"
+	"github.com/runwall/runwall/schemas"
+)
+
+var (
+	leadingVersion  = regexp.MustCompile(`^/v1(alpha|beta)?/`)
+	trailingVersion = regexp.MustCompile(`(/v1(alpha|beta)?)?/*$`)
+	// looseJSON takes the half characters that JavaScript writes. A name that comes twice is still refused,
+	// since the provider might read the other one.
+	looseJSON = jsontext.AllowInvalidUTF8(true)
+)
+
+// request is a run's request, found fit to be sent on.
+type request struct {
+	api modelapi.API
+	// path begins with the API's version.
+	path string
+	body []byte
+	// metered is false for a request that costs nothing.
+	metered bool
+	model   string
+	// usageAdded says that the gateway, and not the run, asked for the stream's last chunk.
+	usageAdded bool
+}
+
+// target names the request in the run's record.
+func (q *request) target(r *http.Request) string {
+	return r.Method + " " + q.api.Name + q.path
+}
+
+// read fills in as much of the request as it can, even if it refuses it.
+func (d *Door) read(r *http.Request) (q request, err error) {
+	name, path, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	at := slices.IndexFunc(d.apis, func(api modelapi.API) bool { return api.Name == name })
+	if q.api.Name, q.path = name, "/"+strings.TrimLeft(path, "/"); at < 0 {
+		return q, schemas.Forbiddenf("this run has no gateway to %.40q: use the base URL in its environment", name)
+	}
+	q.api = d.apis[at]
+	spoken := protocolOf(name)
+	if !leadingVersion.MatchString(q.path) { // SDKs differ on whether a base URL ends in it
+		q.path = spoken.version + q.path
+	}
+	call := r.Method + " " + leadingVersion.ReplaceAllString(q.path, "/")
+	paid := spoken.metered.FindStringSubmatch(call)
+	if q.metered = paid != nil; !q.metered && !spoken.free.MatchString(call) {
+		return q, schemas.Forbiddenf("the gateway passes on only calls of a model, counts of tokens and lists of models")
+	}
+	if r.Header.Get("Content-Encoding") != "" {
+		return q, schemas.Problemf(http.StatusUnsupportedMediaType, "the gateway takes no compressed request")
+	}
+	if q.body, err = io.ReadAll(io.LimitReader(r.Body, int64(maxBody)+1)); err != nil {
+		return q, schemas.Invalidf("the request broke off: %v", err)
+	} else if len(q.body) > int(maxBody) {
+		return q, schemas.TooLargef("the request is larger than %s", maxBody)
+	}
+	if !q.metered {
+		return q, nil
+	}
+	if at := spoken.metered.SubexpIndex("model"); at > 0 {
+		q.model = paid[at]
+		return q, nil
+	}
+	return q, q.readBody()
+}
+
+// readBody finds the model, and sees to it that the reply will tell its usage.
+func (q *request) readBody() (err error) {
+	var asked struct {
+		Model      string                    `json:"model"`
+		Stream     bool                      `json:"stream"`
+		Background bool                      `json:"background"`
+		Options    map[string]jsontext.Value `json:"stream_options"`
+	}
+	if err := json.Unmarshal(q.body, &asked, looseJSON); err != nil {
+		return schemas.Invalidf("the request is not the JSON object that the API takes: %.300v", err)
+	}
+	if q.model = asked.Model; asked.Background {
+		return schemas.Forbiddenf("a response in the background cannot be metered: leave out background")
+	}
+	q.usageAdded = asked.Stream && strings.HasSuffix(q.path, "/completions") && string(asked.Options["include_usage"]) != "true"
+	if !q.usageAdded {
+		return nil
+	}
+	var whole map[string]jsontext.Value
+	if err := json.Unmarshal(q.body, &whole, looseJSON); err != nil {
+		return err
+	}
+	if asked.Options == nil {
+		asked.Options = map[string]jsontext.Value{}
+	}
+	asked.Options["include_usage"] = jsontext.Value("true")
+	if whole["stream_options"], err = json.Marshal(asked.Options, looseJSON); err == nil {
+		q.body, err = json.Marshal(whole, looseJSON, json.Deterministic(true))
+	}
+	return err
+}
+
+// outgoing makes the request to the provider, with the real key and no other.
+func (q *request) outgoing(ctx context.Context, r *http.Request, upstream url.URL, key string) (*http.Request, error) {
+	query := r.URL.Query()
+	for _, name := range []string{"key", "access_token"} {
+		query.Del(name)
+	}
+	upstream.Path, upstream.RawQuery = upstream.Path+q.path, query.Encode()
+	out, err := http.NewRequestWithContext(ctx, r.Method, upstream.String(), bytes.NewReader(q.body))
+	if err != nil {
+		return nil, err
+	}
+	// With no Accept-Encoding of the run's, the transport hands over a reply that can be read.
+	copyHeaders(out.Header, r.Header, "Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key", "Cookie", "Accept-Encoding", "Expect", "X-Http-Method-Override")
+	spoken := protocolOf(q.api.Name)
+	out.Header.Set(spoken.keyHeader, spoken.keyPrefix+key)
+	return out, nil
+}
+
+// copyHeaders leaves out those that are named, and those that concern one connection alone.
+func copyHeaders(to, from http.Header, without ...string) {
+	without = append(without, "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "Content-Length")
+	for name, values := range from {
+		if !slices.Contains(without, name) {
+			to[name] = values
+		}
+	}
+}
