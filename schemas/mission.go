@@ -10,6 +10,8 @@ type MissionRequest struct {
 	Copy string `json:"copy,omitzero"`
 	// Copies gives the id of a staged copy for each folder that the file names as a copy.
 	Copies map[string]string `json:"copies,omitzero"`
+	// Budget takes the place of the file's.
+	Budget float64 `json:"budget,omitzero"`
 }
 
 // StepStatus is where a step of a mission stands.
@@ -45,6 +47,9 @@ type Mission struct {
 	EndedAt   *time.Time `json:"ended_at" jsonschema:"nullable"`
 	// CostUSD is the sum of the costs that are known, and null if none is.
 	CostUSD *float64 `json:"cost_usd" jsonschema:"nullable"`
+	// BudgetUSD is the cost at which the mission is stopped. Reason is then budget.
+	BudgetUSD float64 `json:"budget_usd,omitzero"`
+	Reason    Reason  `json:"reason,omitzero"`
 	// LiveRun is a run of the mission that is in flight, if there is one.
 	LiveRun RunID `json:"live_run"`
 	// Steps are in the order of the file.

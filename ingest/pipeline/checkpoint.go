@@ -10,7 +10,8 @@ import (
 	"github.com/runwall/runwall/stream/runlog"
 )
 
-const checkpointVersion = 1
+// A checkpoint is of the first version until its run is metered.
+const checkpointVersion, meteredVersion = 1, 2
 
 // checkpoint is the state that each message of the log carries; schemas/formats/ingest-checkpoint.md
 // describes it. A copy is a snapshot: its slices are replaced, never changed.
@@ -26,6 +27,8 @@ type checkpoint struct {
 	Deltas   deltas       `json:"deltas,omitzero"`
 	Reports  reports      `json:"reports,omitzero"`
 	Overflow overflow     `json:"overflow,omitzero"`
+	// Metered is what the gateway has counted. It has a Source once that is anything.
+	Metered agents.Totals `json:"metered,omitzero"`
 }
 
 // position is how far a stream has become events.
@@ -56,8 +59,8 @@ func decodeCheckpoint(state []byte, run schemas.Run) (c checkpoint, err error) {
 		return checkpoint{Version: checkpointVersion, Agent: agents.Begin(run.Format, run.Model)}, nil
 	}
 	err = json.Unmarshal(state, &c)
-	if c.Version > checkpointVersion {
-		return c, fmt.Errorf("run %s has a checkpoint of version %d, from a newer Runwall; this one reads version %d", run.ID, c.Version, checkpointVersion)
+	if c.Version > meteredVersion {
+		return c, fmt.Errorf("run %s has a checkpoint of version %d, from a newer Runwall; this one reads version %d", run.ID, c.Version, meteredVersion)
 	}
 	if err != nil {
 		return c, fmt.Errorf("read the checkpoint of run %s: %w", run.ID, err)

@@ -188,6 +188,9 @@ func (t *transcoder) addMarked(e schemas.Event, m mark) {
 	if e.At.IsZero() {
 		e.At = t.at
 	}
+	if t.Metered.Source != "" {
+		t.overrule(&e)
+	}
 	t.batch.events, t.batch.marks = append(t.batch.events, e), append(t.batch.marks, m)
 	t.batch.size += eventOverhead + len(e.Text) + len(e.Base64)
 }

@@ -240,7 +240,7 @@ func TestCheckpointFormat(t *testing.T) {
 			t.Fatalf("its first %d bytes are taken for a checkpoint", cut)
 		}
 	}
-	if _, err := decodeCheckpoint([]byte(`{"version":2,"stdout":[]}`), schemas.Run{}); err == nil || !strings.Contains(err.Error(), "newer") {
+	if _, err := decodeCheckpoint([]byte(`{"version":3,"stdout":[]}`), schemas.Run{}); err == nil || !strings.Contains(err.Error(), "newer") {
 		t.Errorf("a newer checkpoint: %v", err)
 	}
 }

@@ -18,12 +18,12 @@ const MaxRows = 100_000
 
 // Codex reports usage for its whole thread, so a resumed run's figures include the run's before it.
 // A thread's figures only rise, which orders its runs however they were reported. Where one figure
-// has fallen, the count began again and nothing was carried over.
+// has fallen, the count began again and nothing was carried over. The gateway counts each run by itself.
 const carriedOver = `
 	SELECT id, carried_tokens, carried_cost FROM (
 		SELECT id, tokens, lagInFrame(tokens) OVER thread AS carried_tokens,
 			least(ifNull(lagInFrame(cost_usd) OVER thread, 0), ifNull(cost_usd, 0)) AS carried_cost
-		FROM runs FINAL WHERE ? AND format = 'codex' AND session != ''
+		FROM runs FINAL WHERE ? AND format = 'codex' AND session != '' AND JSONExtractString(summary, 'cost_source') != 'metered'
 		WINDOW thread AS (PARTITION BY session, conversation ORDER BY arraySum(tokens), dispatched_at, id ROWS 1 PRECEDING)
 	) WHERE arrayAll((before, now) -> before <= now, arrayResize(carried_tokens, 4), tokens)`
 

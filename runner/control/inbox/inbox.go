@@ -130,9 +130,7 @@ func (in *Inbox) visible(ctx context.Context, caller schemas.Caller) ([]Item, er
 		return nil, err
 	}
 	items, err := in.items.List(ctx, state.Key(caller.Tenant))
-	return slices.DeleteFunc(items, func(item Item) bool {
-		return item.Private && item.User != caller.User && caller.May(schemas.RightManage) != nil
-	}), err
+	return slices.DeleteFunc(items, func(item Item) bool { return !caller.Sees(item.User, item.Private) }), err
 }
 
 func (in *Inbox) find(ctx context.Context, caller schemas.Caller, id string) (Item, error) {

@@ -37,6 +37,8 @@ type File struct {
 	Description string `json:"description,omitzero"`
 	// Copy is the folder that becomes /work in each step that names none.
 	Copy string `json:"copy,omitzero"`
+	// Budget is the cost of all its runs, in US dollars, at which the mission is stopped.
+	Budget float64 `json:"budget,omitzero"`
 	// Labels go on every run.
 	Labels map[string]string `json:"labels,omitzero"`
 	Steps  []Step            `json:"steps"`
@@ -60,7 +62,7 @@ func Parse(text []byte) (f *File, err error) {
 		return nil, err
 	}
 	f.Name = cmp.Or(f.Name, "mission")
-	if err := speccheck.Check(&schemas.RunSpec{Name: f.Name, Labels: f.Labels}); err != nil {
+	if err := speccheck.Check(&schemas.RunSpec{Name: f.Name, Budget: f.Budget, Labels: f.Labels}); err != nil {
 		return nil, f.lines.At("", err)
 	}
 	if len(f.Steps) == 0 || len(f.Steps) > maxSteps {

@@ -184,7 +184,7 @@ func (m *Missions) stopRuns(ctx context.Context, mission *schemas.Mission) error
 	for _, status := range []schemas.Status{schemas.StatusQueued, schemas.StatusRunning} {
 		for _, run := range live {
 			if run.Mission == mission.ID && run.Status == status {
-				if _, err := m.cfg.Dispatcher.End(ctx, run.Tenant, run.ID, dispatch.StoppedBy(mission.StoppedBy)); err != nil {
+				if _, err := m.cfg.Dispatcher.End(ctx, run.Tenant, run.ID, stopEnding(mission)); err != nil {
 					return err
 				}
 			}

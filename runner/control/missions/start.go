@@ -38,6 +38,9 @@ func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request sch
 	if err := caller.May(schemas.RightAct); err != nil {
 		return none, err
 	}
+	if err := schemas.CheckBudget(request.Budget); err != nil {
+		return none, err
+	}
 	file, err := missionfile.Parse([]byte(request.File))
 	if err != nil {
 		return none, err
@@ -66,7 +69,7 @@ func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request sch
 
 	mission := schemas.Mission{
 		ID: schemas.MissionID(id), Tenant: caller.Tenant, Name: redact.New(masked).String(file.Name), User: caller.User,
-		Status: schemas.StatusRunning, StartedAt: now(),
+		Status: schemas.StatusRunning, StartedAt: now(), BudgetUSD: cmp.Or(request.Budget, file.Budget),
 	}
 	for _, step := range file.Steps {
 		mission.Steps = append(mission.Steps, schemas.Step{Name: step.Name, Needs: step.Needs, Status: schemas.StepWaiting})

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/internal/tend"
 	"github.com/runwall/runwall/runner/control/missionfile"
 	"github.com/runwall/runwall/schemas"
@@ -98,6 +97,9 @@ func (m *Missions) advance(ctx context.Context, key string, mission *schemas.Mis
 			failure = cmp.Or(failure, m.follow(ctx, mission, p, i, fresh[attempt.Run] && attempt.DispatchedAt == nil))
 		}
 	}
+	if overBudget(mission) {
+		stopForBudget(mission)
+	}
 	skipBlocked(mission, p.File)
 	for i := range mission.Steps {
 		at, ok := dueAt(mission, p.File, i)
@@ -140,7 +142,7 @@ func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan,
 		}
 	}
 	if err == nil && mission.StoppedBy != "" && !run.Status.Ended() {
-		run, err = m.cfg.Dispatcher.End(ctx, run.Tenant, run.ID, dispatch.StoppedBy(mission.StoppedBy))
+		run, err = m.cfg.Dispatcher.End(ctx, run.Tenant, run.ID, stopEnding(mission))
 	}
 	switch {
 	case err != nil:
@@ -157,7 +159,7 @@ func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan,
 func (m *Missions) dispatch(ctx context.Context, mission *schemas.Mission, p plan, i int) (_ schemas.Run, err error) {
 	runOf := func(step int) schemas.RunID { return lastAttempt(&mission.Steps[step]).Run }
 	spec := p.File.Steps[i].RunSpec
-	origin := schemas.Origin{Mission: mission.ID, Step: spec.Name, Needed: p.File.Needed(i)}
+	origin := schemas.Origin{Mission: mission.ID, Step: spec.Name, Needed: p.File.Needed(i), MissionBudget: mission.BudgetUSD}
 	for _, earlier := range p.File.Before(i) {
 		origin.After = append(origin.After, schemas.FinishedStep{Step: mission.Steps[earlier].Name, Run: runOf(earlier)})
 	}

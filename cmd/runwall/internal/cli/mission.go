@@ -36,12 +36,14 @@ machine, relative to the file.
 		Example: `  runwall mission wait "$(runwall mission start triage.yaml --copy .)"`,
 		Args:    cobra.ExactArgs(1),
 	}
+	budget := cmd.Flags().Float64("budget", 0, "stop the mission when its runs have cost this many `USD`, in place of the file's budget")
 	copyDir := cmd.Flags().String("copy", "", "copy the contents of `DIR` to /work, in place of the file's top-level copy")
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		request, err := stageMission(cmd, c, args[0], *copyDir)
 		if err != nil {
 			return inFile(args[0], err)
 		}
+		request.Budget = *budget
 		mission, err := c.StartMission(cmd.Context(), request)
 		if err != nil {
 			return inFile(args[0], err)

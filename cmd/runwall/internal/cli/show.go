@@ -71,6 +71,7 @@ func describeRun(r *schemas.RunDetail) [][]string {
 		{"Turns", fmt.Sprintf("%d, with %d tool calls", r.Turns, r.ToolCalls)},
 		{"Tokens", fmt.Sprintf("%d in, %d out, %d cache read, %d cache write", r.Tokens.Input, r.Tokens.Output, r.Tokens.CacheRead, r.Tokens.CacheWrite)},
 		{"Cost", strings.TrimSpace(costText(r.CostUSD) + " " + string(r.CostSource))},
+		{"Budget", budgetText(r.BudgetUSD)},
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 // The frames that open the other streams, and their answers.
 const (
 	KindProxy    Kind = 'P' // guest: no payload; then the bytes of one connection to the proxy
+	KindGateway  Kind = 'G' // guest: no payload; then the bytes of one connection to the model gateway
 	KindDial     Kind = 'D' // either: a port's number; then the bytes of one connection to it
 	KindPorts    Kind = 'N' // runner: no payload; the guest answers with Ports
 	KindTools    Kind = 'T' // guest: no payload; then KindList or KindCall, from the command
@@ -50,6 +51,9 @@ const (
 	UserName = "agent"
 )
 
+// GatewayOrigin stands for http://HOST:PORT of the model gateway, which only the guest knows.
+const GatewayOrigin = "{gateway}"
+
 // MaxPorts is the most ports that background tools can offer to other tools.
 const MaxPorts = 64
 
@@ -75,6 +79,8 @@ type Launch struct {
 	Hold int64 `json:"hold"`
 	// Allow is a fenced run's allow-list. The guest needs it only to know where to listen: the runner enforces it.
 	Allow []string `json:"allow,omitzero"`
+	// Gateway holds the variables of a run that has the model gateway, with GatewayOrigin where the guest is to put its address.
+	Gateway []string `json:"gateway,omitzero"`
 	// Forward is the first list of ports to relay to other tools.
 	Forward Ports `json:"forward,omitzero"`
 }
