@@ -8,6 +8,7 @@ import (
 
 	"github.com/runwall/runwall/runner/control/copies"
 	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/monthly"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/secrets"
 	"github.com/runwall/runwall/schemas"
@@ -29,6 +30,8 @@ type Config struct {
 	Definitions *definitions.Store
 	Copies      *copies.Store
 	Disk        *Disk
+	// Months is nil where no tenant has a monthly budget.
+	Months *monthly.Budgets
 	// MaxOpen is DefaultMaxOpen if it is 0.
 	MaxOpen int
 }
@@ -113,6 +116,9 @@ type plan struct {
 func (p *plan) queued() bool { return !p.spec.External && p.origin.Parent == "" }
 
 func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none schemas.Run, _ error) {
+	if err := d.checkBudget(ctx, p); err != nil {
+		return none, err
+	}
 	if p.queued() {
 		if err := d.cfg.Queue.CheckRoom(p.tenant); err != nil {
 			return none, err
@@ -127,7 +133,7 @@ func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none
 	if err != nil {
 		return none, err
 	}
-	writer, err := d.cfg.Log.Create(ctx, p.tenant, id, firstEvents(p, shown)...)
+	writer, err := d.cfg.Log.Create(ctx, p.tenant, id, append(firstEvents(p, shown), budgetCaveat(p)...)...)
 	if errors.Is(err, runlog.ErrExists) {
 		return d.run(ctx, p.tenant, id)
 	} else if err != nil {

@@ -122,7 +122,11 @@ func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, er
 	if err != nil {
 		return 0, nil, err
 	}
-	env, path := environment(slices.Concat(proxyEnv, launch.Env))
+	gatewayEnv, err := g.relayGateway(ctx, launch.Gateway)
+	if err != nil {
+		return 0, nil, err
+	}
+	env, path := environment(slices.Concat(proxyEnv, launch.Env, gatewayEnv))
 	program, err := lookPath(launch.Command, path)
 	if err != nil {
 		return 0, nil, err

@@ -41,6 +41,8 @@ type execution struct {
 	// order is the first reason for which the run was told to stop; stopped is closed after it is set.
 	order   atomic.Pointer[schemas.Ending]
 	stopped chan struct{}
+	// spent is set once the gateway has seen a budget used up, even if the run exits before it is told to stop.
+	spent atomic.Pointer[schemas.Ending]
 	// claimed is closed once the log says that the run is here, and dismissed once it no longer is.
 	claimed, dismissed chan struct{}
 

@@ -19,11 +19,13 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/runwall/runwall/ingest/prices"
+	"github.com/runwall/runwall/runner/control/budgets"
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/inbox"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/runner/sandbox/egress"
+	"github.com/runwall/runwall/runner/sandbox/gateway"
 	"github.com/runwall/runwall/runner/sandbox/gvisor"
 	"github.com/runwall/runwall/runner/sandbox/images"
 	"github.com/runwall/runwall/runner/sandbox/volume"
@@ -53,6 +55,8 @@ type Config struct {
 	Dispatcher *dispatch.Dispatcher
 	Queue      *queue.Queue
 	Inbox      *inbox.Inbox
+	Gateway    *gateway.Gateway
+	Budgets    *budgets.Keeper
 	Workdirs   *workdir.Store
 	Images     *images.Store
 	Proxy      *egress.Proxy

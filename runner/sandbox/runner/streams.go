@@ -34,6 +34,7 @@ func (x *execution) serveStreams(ctx, runnerCtx context.Context, session *yamux.
 	var group conc.WaitGroup
 	defer group.Wait()
 	x.resumeWaits(ctx, &group)
+	models := x.openDoor()
 	allow, _ := allowlist.Parse(x.launch.Spec.Allow) // dispatch has checked it, and an empty list allows nothing
 	for slots := make(chan struct{}, maxStreams); ; {
 		slots <- struct{}{}
@@ -49,6 +50,8 @@ func (x *execution) serveStreams(ctx, runnerCtx context.Context, session *yamux.
 			case err != nil:
 			case frame.Kind == wire.KindProxy:
 				x.runner.Proxy.Serve(ctx, stream, allow, func(attempt egress.Attempt) { x.reportAttempt(ctx, attempt) })
+			case frame.Kind == wire.KindGateway && x.launch.Spec.Gateway != "":
+				models.Serve(ctx, stream)
 			case frame.Kind == wire.KindTools:
 				x.serveCall(ctx, runnerCtx, session, stream)
 			case frame.Kind == wire.KindDial && x.parent != nil && frame.Decode(&port) == nil:

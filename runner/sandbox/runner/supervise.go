@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ func (x *execution) supervise(runnerCtx context.Context, started time.Time) (sch
 			sleep(ctx, reconnectPause)
 		}
 	}
-	result.order, result.usage = x.order.Load(), x.sandbox.Usage()
+	result.order, result.usage = cmp.Or(x.order.Load(), x.spent.Load()), x.sandbox.Usage()
 	return result.ending(), nil
 }
 
@@ -138,7 +139,7 @@ func (x *execution) launchMessage(ctx context.Context) wire.Launch {
 	spec := &x.launch.Spec
 	launch := wire.Launch{
 		Command: spec.Command, Env: slices.Clone(x.shape.Env), Stdin: x.stdin,
-		Processes: spec.Processes, Timeout: spec.Timeout, Hold: hold, Allow: spec.Allow,
+		Processes: spec.Processes, Timeout: spec.Timeout, Hold: hold, Allow: spec.Allow, Gateway: x.gatewayEnv(),
 	}
 	if spec.TTY {
 		launch.Terminal = &wire.Terminal{Cols: x.launch.Run.Cols, Rows: x.launch.Run.Rows}

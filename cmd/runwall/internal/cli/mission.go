@@ -154,7 +154,7 @@ func showMissionCommand() *cobra.Command {
 		}
 		err = printTable(cmd.OutOrStdout(), [][]string{
 			{"ID", string(mission.ID)}, {"Name", mission.Name}, {"Status", string(mission.Status)}, {"User", mission.User},
-			{"Started", mission.StartedAt.Local().Format(time.DateTime)}, {"Cost", costText(mission.CostUSD)},
+			{"Started", mission.StartedAt.Local().Format(time.DateTime)}, {"Cost", costText(mission.CostUSD)}, {"Budget", budgetText(mission.BudgetUSD)},
 			{"Link", c.URL() + "/dashboard/missions/" + string(mission.ID)}, {},
 		})
 		if err != nil {

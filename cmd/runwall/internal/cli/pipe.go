@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sourcegraph/conc"
 	"github.com/spf13/cobra"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/reporter"
@@ -42,6 +43,12 @@ reports them. A server that is away never fails it: the output is kept, and sent
 				return err
 			}
 			config.Remark = func(text string) { remark(cmd, "%s", text) }
+			if err := schemas.CheckBudget(config.Spec.Budget); err != nil {
+				return err
+			}
+			if caveat := config.Spec.BudgetCaveat(); caveat != "" && config.Spec.Budget > 0 {
+				remark(cmd, "%s", caveat)
+			}
 			if len(command) == 0 {
 				return pipeInput(cmd, config)
 			}
@@ -56,6 +63,7 @@ reports them. A server that is away never fails it: the output is kept, and sent
 	set.StringVar(&spec.Model, "model", "", "the model to price, if the output names none")
 	set.StringVar((*string)(&spec.Kind), "kind", "", "agent or tool (default agent)")
 	set.StringVar(&spec.Agent, "agent", "", "the agent's name, for lists and spend")
+	set.Float64Var(&spec.Budget, "budget", 0, "stop the run, and end CMD, when it has cost this many `USD`")
 	set.StringArrayVar(&labels, "label", nil, "a label, as `KEY=VALUE`")
 	set.DurationVar(&config.Patience, "patience", time.Minute, "how long to wait at the end for a server that is away; a sixth of it if the server never answered")
 	return []*cobra.Command{cmd}
@@ -106,10 +114,21 @@ func pipeCommand(cmd *cobra.Command, config reporter.Config, command []string) e
 	defer signal.Stop(brokenPipes)
 
 	config.Spec.Command = describeCommand(command)
-	config.Began = func(id schemas.RunID) { remark(cmd, "reporting as run %s", id) }
+	began := make(chan schemas.RunID, 1)
+	config.Began = func(id schemas.RunID) {
+		remark(cmd, "reporting as run %s", id)
+		began <- id
+	}
 	report := reporter.Start(cmd.Context(), config)
+	var keeper conc.WaitGroup
+	running, exited := context.WithCancel(cmd.Context())
+	if config.Spec.Budget > 0 {
+		keeper.Go(func() { holdToBudget(running, cmd, report, began, signals) })
+	}
 	stdout, stderr := io.MultiWriter(report.Stdout(), cmd.OutOrStdout()), io.MultiWriter(report.Stderr(), cmd.ErrOrStderr())
 	end := reporter.Run(command, cmd.InOrStdin(), stdout, stderr, signals)
+	exited()
+	keeper.Wait()
 	if err := finishReport(cmd, report, end); err != nil {
 		remark(cmd, "%v", err)
 	}

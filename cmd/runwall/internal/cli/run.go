@@ -56,6 +56,7 @@ this program in any other way stops nothing.`,
 				return err
 			}
 			if flags.detach {
+				remarkOnBudget(cmd, c, run)
 				return printLine(cmd, run.ID)
 			}
 			return attend(cmd, c, run.ID)

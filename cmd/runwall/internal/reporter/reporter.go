@@ -147,6 +147,9 @@ func (r *Reporter) setAway(away bool) {
 // Failed is closed when reporting has been given up. Finish then says why.
 func (r *Reporter) Failed() <-chan struct{} { return r.life.Done() }
 
+// Err says why Failed is closed.
+func (r *Reporter) Err() error { return context.Cause(r.life) }
+
 // Finish sends the rest of the output and the end, and returns nil once all is stored. It gives up when ctx ends,
 // or when the server has been silent for longer than the patience.
 func (r *Reporter) Finish(ctx context.Context, end schemas.ReportLine) error {
