@@ -26,6 +26,7 @@ type checkpoint struct {
 	Agent    agents.State `json:"agent"`
 	Deltas   deltas       `json:"deltas,omitzero"`
 	Reports  reports      `json:"reports,omitzero"`
+	Loops    loops        `json:"loops,omitzero"`
 	Overflow overflow     `json:"overflow,omitzero"`
 	// Metered is what the gateway has counted. It has a Source once that is anything.
 	Metered agents.Totals `json:"metered,omitzero"`

@@ -237,6 +237,7 @@ func (t *transcoder) agentLine(line string, final bool) bool {
 	for _, e := range t.decoder.Decode(strings.TrimPrefix(line, bom)) {
 		events = AppendPieces(events, e)
 	}
+	events = t.Loops.watch(events)
 	t.addUnit(before, t.capped(events))
 	clear(events)
 	t.unit = events

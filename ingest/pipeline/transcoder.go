@@ -232,7 +232,7 @@ func (t *transcoder) emit(at time.Time, e schemas.Event) {
 	if mark := e.Attention; mark != nil {
 		e.Attention = &schemas.Attention{Need: mark.Need, Why: schemas.ClipAudit(t.redactor.String(mark.Why))}
 	}
-	for _, piece := range AppendPieces(nil, e) {
+	for _, piece := range t.Loops.watch(AppendPieces(nil, e)) {
 		t.addCapped(piece)
 	}
 }

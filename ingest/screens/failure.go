@@ -60,7 +60,7 @@ type lastErrors struct {
 func (s *Screens) findErrors(ctx context.Context, caller schemas.Caller, run *schemas.Run) (found lastErrors, _ error) {
 	open := map[string]schemas.Cursor{} // the calls that have no result yet
 	for after := schemas.Cursor(0); after < run.Seq; {
-		events, next, err := s.marked(ctx, caller, run, after)
+		events, next, err := s.marked(ctx, caller, run, markedTypes, after)
 		if err != nil {
 			return found, err
 		}

@@ -32,7 +32,7 @@ func (s *Screens) Timeline(ctx context.Context, caller schemas.Caller, id string
 	if err != nil {
 		return schemas.MarkPage{}, err
 	}
-	events, next, err := s.marked(ctx, caller, &run, after)
+	events, next, err := s.marked(ctx, caller, &run, markedTypes, after)
 	page := schemas.MarkPage{Paging: pagingAt(&run, next)}
 	for i := range events {
 		if mark := markOf(&events[i]); mark.Kind != "" && !events[i].Continued {
@@ -44,11 +44,11 @@ func (s *Screens) Timeline(ctx context.Context, caller schemas.Caller, id string
 	return page, err
 }
 
-// marked returns the next events of markedTypes, perhaps with their text cut, and how far it has read.
+// marked returns the next events of some types, perhaps with their text cut, and how far it has read.
 // The archive finds them without reading the output in between; the record has what is not archived yet.
-func (s *Screens) marked(ctx context.Context, caller schemas.Caller, run *schemas.Run, after schemas.Cursor) ([]schemas.Event, schemas.Cursor, error) {
+func (s *Screens) marked(ctx context.Context, caller schemas.Caller, run *schemas.Run, types []schemas.EventType, after schemas.Cursor) ([]schemas.Event, schemas.Cursor, error) {
 	if archived := s.archivedTo(ctx, run, after); archived > after {
-		events, err := s.archive.Marks(ctx, run.Tenant, run.ID, markedTypes, after, marksPerPage, labelSource)
+		events, err := s.archive.Marks(ctx, run.Tenant, run.ID, types, after, marksPerPage, labelSource)
 		if len(events) == marksPerPage {
 			archived = min(archived, events[marksPerPage-1].Seq)
 		}
@@ -57,7 +57,7 @@ func (s *Screens) marked(ctx context.Context, caller schemas.Caller, run *schema
 	events, paging, err := s.page(ctx, caller, run, after)
 	var kept []schemas.Event
 	for _, e := range events {
-		if slices.Contains(markedTypes, e.Type) {
+		if slices.Contains(types, e.Type) {
 			kept = append(kept, e)
 		}
 	}

@@ -16,11 +16,13 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/runwall/runwall/runner/sandbox/trace"
 	"github.com/runwall/runwall/schemas"
 )
 
@@ -115,7 +117,7 @@ func (r *Runtime) run(ctx context.Context, s *Sandbox, spec *Spec) error {
 	cmd := exec.CommandContext(ctx, Runsc(r.libexec),
 		s.marker(), "--shared-root="+r.dir,
 		"--network=none", "--host-uds=open", "--file-access-mounts=exclusive",
-		"--signal-unkillable-policy=linux", "--host-settings=ignore",
+		"--signal-unkillable-policy=linux", "--host-settings=ignore", "--pod-init-config="+s.Path(trace.ConfigFile),
 		// The folder is named by way of the working directory, for this flag cannot take every path.
 		fmt.Sprintf("--overlay2=root:dir=/proc/self/cwd,size=%d", int64(spec.Limits.Disk)),
 		"--rootless="+strconv.FormatBool(Rootless()), "--ignore-cgroups="+strconv.FormatBool(r.cgroups.Err != nil),
@@ -140,6 +142,7 @@ func (r *Runtime) Recover() (found []*Sandbox, err error) {
 			if err := s.listen(); err != nil {
 				s.Kill() // its guest can never be heard again
 			}
+			s.retrace = sync.OnceValue(func() error { return r.retrace(s) })
 		}
 		found = append(found, s)
 	}

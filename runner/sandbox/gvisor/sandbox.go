@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+	"github.com/runwall/runwall/runner/sandbox/trace"
 )
 
 const (
@@ -30,9 +31,12 @@ type Sandbox struct {
 	name   string
 	dir    string
 	cgroup cgroup
-	// process and listener are nil for a sandbox that was found dead.
+	// process, listener and tap are nil for a sandbox that was found dead.
 	process  *process
 	listener *net.UnixListener
+	tap      *trace.Tap
+	// retrace is set for a sandbox that was recovered.
+	retrace func() error
 }
 
 // Path names a file in the sandbox's folder, which the sandbox cannot see, and which goes with it.
@@ -56,7 +60,8 @@ func (s *Sandbox) listen() error {
 		return fmt.Errorf("listen for the guest: %w", err)
 	}
 	s.listener.SetUnlinkOnClose(false)
-	return nil
+	s.tap, err = trace.Listen(s.dir)
+	return err
 }
 
 // Accept waits for the guest's next connection. It fails when ctx ends, and once Wait has seen the sandbox die.
@@ -105,6 +110,9 @@ func (s *Sandbox) Log() string {
 func (s *Sandbox) Leave() {
 	if s.listener != nil {
 		s.listener.Close()
+	}
+	if s.tap != nil {
+		s.tap.Close()
 	}
 	if s.process != nil {
 		s.process.close()

@@ -19,6 +19,8 @@ const auditDelay = 250 * time.Millisecond
 type trail struct {
 	// mask is set before the first attempt.
 	mask *redact.Redactor
+	// unbroken says that the run has just been claimed, so nothing that it tried can have been missed.
+	unbroken bool
 	// due wakes keepRecord.
 	due chan struct{}
 

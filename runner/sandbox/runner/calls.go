@@ -129,6 +129,7 @@ func (x *execution) awaitTool(ctx context.Context, conn *wire.Conn, id schemas.R
 	}
 	if err == nil && tool != nil {
 		<-tool.dismissed // so that its place is free for the caller's next tool
+		x.noteEnded(ctx, tool, result.Ending)
 	}
 	return result, err
 }

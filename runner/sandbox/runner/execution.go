@@ -97,6 +97,7 @@ func (x *execution) begin(ctx context.Context, ticket *queue.Ticket) {
 		return
 	}
 	close(x.claimed)
+	x.trail.unbroken = true
 	x.release(!x.conduct(ctx, writer))
 }
 

@@ -67,7 +67,7 @@ func interrupt(ctx context.Context, stream net.Conn) (release func() bool) {
 }
 
 func (x *execution) reportAttempt(ctx context.Context, attempt egress.Attempt) {
-	if attempt.Allowed {
+	if x.auditRequest(attempt); attempt.Allowed {
 		return
 	}
 	if text := x.refusals.note(attempt.Target, attempt.Reason); text != "" {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/runwall/runwall/ingest/pipeline"
 	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+	"github.com/runwall/runwall/runner/sandbox/trace"
 	"github.com/runwall/runwall/schemas"
 )
 
@@ -149,6 +150,9 @@ func (x *execution) launchMessage(ctx context.Context) wire.Launch {
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			launch.Env = append(launch.Env, name+"="+variables[name])
 		}
+	}
+	if x.launch.Run.Workspace != "" {
+		launch.Env = append(launch.Env, trace.RunVariable+"="+string(x.ID))
 	}
 	for _, m := range x.shape.Mounts {
 		launch.Mounts = append(launch.Mounts, m.Destination)

@@ -34,15 +34,21 @@ func (x *execution) callTool(ctx, runnerCtx context.Context, call wire.Call) (sc
 		}
 	}
 	if err := x.consult(ctx, call.Request); err != nil {
+		if schemas.StatusOf(err) != 0 {
+			x.auditCall(call.Request, err)
+		}
 		return "", err
 	}
 	if err := x.roomForTool(); err != nil {
+		x.auditCall(call.Request, err)
 		return "", err
 	}
 	asked := time.Now().Truncate(time.Microsecond)
 	run, stdin, err := r.Dispatcher.DispatchTool(ctx, x.launch, call.Request)
 	if err != nil && schemas.StatusOf(err) == 0 {
 		r.pause(ctx, "dispatch a tool", err)
+	} else if err != nil || run.Status == schemas.StatusQueued {
+		x.auditCall(call.Request, err)
 	}
 	if err != nil || run.Status != schemas.StatusQueued {
 		return run.ID, err

@@ -51,6 +51,12 @@ func Routes(s *screens.Screens) []route.Route {
 			return s.Timeline(c.UserContext(), caller, c.Params("id"), after)
 		}),
 	}, {
+		Method: http.MethodGet, Path: "/api/v1/runs/{id}/audit", Summary: "What a run has tried, refused or not, with like attempts as one entry.",
+		Response: []schemas.AuditEntry{},
+		Handle: route.Reply(func(c *fiber.Ctx, caller schemas.Caller) ([]schemas.AuditEntry, error) {
+			return s.Audit(c.UserContext(), caller, c.Params("id"))
+		}),
+	}, {
 		Method: http.MethodGet, Path: "/api/v1/runs/{id}/failure", Summary: "What tells why a run failed.",
 		Response: schemas.Failure{},
 		Handle: route.Reply(func(c *fiber.Ctx, caller schemas.Caller) (schemas.Failure, error) {

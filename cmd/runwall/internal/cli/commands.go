@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 // AddCommands adds every client command to root.
 func AddCommands(root *cobra.Command) {
 	AddSection(root, "Run and watch:", runCommands(), pipeCommands(), missionCommands(), inboxCommands())
-	AddSection(root, "Look back:", historyCommands(), screenCommands(), recordingCommands())
+	AddSection(root, "Look back:", historyCommands(), auditCommands(), screenCommands(), recordingCommands())
 	AddSection(root, "Set up:", projectCommands(), definitionCommands(), imageCommands(), secretCommands(), identityCommands(), runnerCommands())
 }
 

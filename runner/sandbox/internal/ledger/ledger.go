@@ -74,7 +74,7 @@ func (l *Ledger) lineFor(k key, at time.Time) *line {
 	// Each wider name must let the target through. The nearest that does not takes it in.
 	var nearest *line
 	for i, name := range widerNames(k.action, k.target) {
-		wider := l.wider(k, name, []int{narrowBurst, wideBurst}[i], used)
+		wider := l.wider(k, name, burstOf(k.allowed, i), used)
 		if nearest == nil {
 			nearest = wider
 		}
@@ -87,6 +87,14 @@ func (l *Ledger) lineFor(k key, at time.Time) *line {
 	}
 	used.targets++
 	return l.add(k)
+}
+
+// burstOf is for the wider name at an index. Refusals are seldom a build's, and matter more.
+func burstOf(allowed bool, index int) int {
+	if allowed && index == 0 {
+		return narrowBurst
+	}
+	return wideBurst
 }
 
 func (l *Ledger) wider(k key, name string, burst int, used *room) *line {

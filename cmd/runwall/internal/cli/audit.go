@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func auditCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit ID",
+		Short: "List what a run tried, refused or not",
+		Long: `Lists the programs that a run started (exec), the files that it wrote or was denied (open), its connections
+(connect), its requests through the proxy (request) and its tool calls (tool). Like attempts are one line.
+A gap says where the record has a hole. OFFSET is for ` + "`runwall screen --at`.",
+		Example: "  runwall audit 4k7w2m9x --refused\n  runwall audit 4k7w2m9x --json | jq -r '.[] | select(.action == \"exec\").target'",
+		Args:    cobra.ExactArgs(1),
+	}
+	asJSON, refused := jsonFlag(cmd), cmd.Flags().Bool("refused", false, "only what was refused, and the gaps")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		entries, err := c.Audit(cmd.Context(), schemas.RunID(args[0]))
+		if err != nil {
+			return err
+		}
+		entries = slices.DeleteFunc(entries, func(e schemas.AuditEntry) bool { return *refused && e.Allowed && e.Action != schemas.ActionGap })
+		if len(entries) == 0 && !*asJSON {
+			remark(cmd, "nothing to list")
+			return nil
+		}
+		return printList(cmd, *asJSON, entries, []string{"OFFSET", "ACTION", "RESULT", "TIMES", "TARGET"}, auditRow)
+	})
+	return []*cobra.Command{cmd}
+}
+
+func auditRow(e schemas.AuditEntry) []string {
+	result, target := "allowed", e.Target
+	if e.Action == schemas.ActionGap {
+		result = "unknown"
+	} else if !e.Allowed {
+		result = "REFUSED"
+	}
+	if e.Detail != "" {
+		target += "  (" + e.Detail + ")"
+	}
+	return []string{fmt.Sprintf("%.3f", e.Offset), string(e.Action), result, strconv.Itoa(e.Count), target}
+}
