@@ -107,7 +107,7 @@ func (f fixture) refusals(t *testing.T) {
 		"sandbox itself needs it":       {Mounts: []string{"/a:/tmp/../run"}},
 		"`runwall secret set KEY`":      {Secrets: []string{"KEY"}},
 		"no saved agent nobody":         {Agent: "nobody"},
-		"needs a prompt":                {Agent: "claude", Command: []string{"x", "{prompt}"}},
+		"needs a prompt":                {Agent: "claude", Gateway: "none", Command: []string{"x", "{prompt}"}},
 		"a shell's script":              {Command: []string{"sh", "-c"}, Prompt: "reboot"},
 		"no staged copy":                {Copy: strings.Repeat("0", 32)},
 		"external run has no sandbox":   {External: true, Image: "host"},

@@ -1,7 +1,7 @@
 // Package ready holds the agent definitions that Runwall ships. Each switches off the agent's own
 // shell and file tools, and gives it those of `runwall-guest mcp`. A tool call may take a day:
 // Runwall's limits end it, not the agent's. Where a script sets the agent up, the prompt and the
-// model pass through it only as "$@".
+// model pass through it only as "$@". Each reaches its model through the gateway, and has no other way out.
 package ready
 
 import "github.com/runwall/runwall/schemas"
@@ -21,7 +21,7 @@ func claude() schemas.AgentDefinition {
 			"claude", "--print", "--output-format=stream-json", "--verbose", modelFlag,
 			"--tools=", "--strict-mcp-config", "--allowedTools=mcp__runwall",
 			`--mcp-config={"mcpServers":{"runwall":{"command":"runwall-guest","args":["mcp"]}}}`,
-			// Settings in /work could name commands, which would run beside the API key. CLAUDE.md is still read.
+			// Settings in /work could name commands, which would run unasked. CLAUDE.md is still read.
 			"--setting-sources=user", "--add-dir=/work",
 			"--", schemas.PromptPlaceholder,
 		},
@@ -32,8 +32,7 @@ func claude() schemas.AgentDefinition {
 			"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
 			"MCP_TOOL_TIMEOUT":                             "86400000",
 		},
-		Allow:   []string{"api.anthropic.com:443"},
-		Secrets: []string{"ANTHROPIC_API_KEY"},
+		Gateway: "anthropic",
 	}
 }
 
@@ -59,8 +58,7 @@ func codex() schemas.AgentDefinition {
 		Command:     append(command, "--", schemas.PromptPlaceholder),
 		Format:      schemas.FormatCodex,
 		Image:       schemas.ImageWithAgent + "codex",
-		Allow:       []string{"api.openai.com:443"},
-		Secrets:     []string{"OPENAI_API_KEY"},
+		Gateway:     "openai",
 	}
 }
 
@@ -81,8 +79,7 @@ func gemini() schemas.AgentDefinition {
 				`"general":{"enableAutoUpdate":false},"hooksConfig":{"enabled":false},"tools":{"core":["mcp_runwall_*"]},` +
 				`"mcpServers":{"runwall":{"command":"runwall-guest","args":["mcp"],"trust":true,"timeout":86400000}}}`,
 		},
-		Allow:   []string{"generativelanguage.googleapis.com:443"},
-		Secrets: []string{"GEMINI_API_KEY"},
+		Gateway: "gemini",
 	}
 }
 
@@ -100,10 +97,10 @@ func opencode() schemas.AgentDefinition {
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS": "true",
 			"OPENCODE_DISABLE_PROJECT_CONFIG":  "true",
 			"OPENCODE_CONFIG_CONTENT": `{"enabled_providers":["anthropic","openai","google"],"share":"disabled","snapshot":false,` +
+				`"provider":{"google":{"options":{"baseURL":"{env:GOOGLE_GEMINI_BASE_URL}"}}},` +
 				`"instructions":["/work/AGENTS.md"],"permission":{"*":"deny","runwall_*":"allow"},` +
 				`"mcp":{"runwall":{"type":"local","command":["runwall-guest","mcp"],"timeout":86400000}}}`,
 		},
-		Allow:   []string{"api.anthropic.com:443", "api.openai.com:443", "generativelanguage.googleapis.com:443"},
-		Secrets: []string{"ANTHROPIC_API_KEY?", "OPENAI_API_KEY?", "GOOGLE_GENERATIVE_AI_API_KEY?"},
+		Gateway: "anthropic?,openai?,gemini?",
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/runwall/runwall/runner/control/copies"
 	"github.com/runwall/runwall/runner/control/definitions"
 	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/control/monthly"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/runner/control/secrets"
@@ -32,6 +33,7 @@ type controlPart struct {
 	definitions *definitions.Store
 	copies      *copies.Store
 	queue       *queue.Queue
+	months      *monthly.Budgets
 	repos       *repos.Client
 	workdir     *workdir.Store
 	dispatcher  *dispatch.Dispatcher
@@ -68,11 +70,15 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	s.onClose(p.queue.Close)
+	if p.months, err = monthly.Open(ctx, s.bus.bus, s.bus.log, s.history.ledger); err != nil {
+		return err
+	}
+	s.onClose(p.months.Close)
 	p.repos = &repos.Client{Secret: p.secrets.Value, Dial: s.guard.guard.Dial, Resolve: disk.Repository}
 	p.workdir = workdir.New(p.copies, s.bus.blobs, s.record.record)
 
 	p.dispatcher, err = dispatch.Open(ctx, dispatch.Config{
-		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Queue: p.queue,
+		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Queue: p.queue, Months: p.months,
 		Key: p.key, Secrets: p.secrets, Definitions: p.definitions, Copies: p.copies, Disk: disk, MaxOpen: p.maxOpen,
 	})
 	if err != nil {

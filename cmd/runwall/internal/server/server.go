@@ -56,6 +56,7 @@ type server struct {
 	ingest   ingestPart
 	missions missionsPart
 	inbox    inboxPart
+	gateway  gatewayPart
 	images   imagesPart
 	runner   runnerPart
 	runs     runsPart
@@ -72,7 +73,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
+		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
 	}
 }
 

@@ -1,0 +1,47 @@
+//go:build linux
+
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/runwall/runwall/runner/control/budgets"
+	"github.com/runwall/runwall/runner/sandbox/gateway"
+	budgetapi "github.com/runwall/runwall/wall/api/budget"
+	"github.com/runwall/runwall/wall/route"
+)
+
+// gatewayPart is the way of runs to their models, and the keeper of what they may spend there.
+type gatewayPart struct {
+	upstreams []string
+
+	gateway *gateway.Gateway
+	budgets *budgets.Keeper
+}
+
+func (p *gatewayPart) flags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&p.upstreams, "gateway-upstream", nil,
+		"where the gateway sends requests for anthropic, openai or gemini, as `API=URL`; may be repeated (default: the provider)")
+}
+
+func (p *gatewayPart) open(ctx context.Context, s *server) (err error) {
+	if p.gateway, err = gateway.New(p.upstreams, s.ingest.prices); err != nil {
+		return fmt.Errorf("--gateway-upstream %w", err)
+	}
+	s.onClose(func() error { p.gateway.Close(); return nil })
+	p.budgets, err = budgets.Open(ctx, budgets.Config{
+		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record,
+		Dispatcher: s.control.dispatcher, Missions: s.missions.missions, Months: s.control.months,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(p.budgets.Close)
+	s.lead(roleWall, "budgets", p.budgets.Tend)
+	return nil
+}
+
+func (p *gatewayPart) routes(s *server) []route.Route { return budgetapi.Routes(s.control.months) }
