@@ -65,6 +65,7 @@ func Open(ctx context.Context, w *runlog.Writer, options Options) (*Pipeline, er
 		writer: w, transcoder: newTranscoder(from, options), acked: from.acked(),
 		work: make(chan struct{}, 1), changed: make(chan struct{}, 1), progress: make(chan struct{}),
 	}
+	p.transcoder.typed = w.Run().Kind == schemas.KindTerminal
 	p.life, p.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	p.group.Go(func() { p.stop(p.appendAll()) })
 	return p, nil

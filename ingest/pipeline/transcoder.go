@@ -17,7 +17,9 @@ import (
 type transcoder struct {
 	// checkpoint stands after the last unit.
 	checkpoint
-	redactor       *redact.Redactor
+	redactor *redact.Redactor
+	// typed says that a person waits to see each key that they type.
+	typed          bool
 	decoder        agents.Decoder
 	stdout, stderr source
 	outputCap      schemas.ByteSize
@@ -145,7 +147,11 @@ func (t *transcoder) piece(s *source, kind schemas.EventType, size int, final bo
 		if size > room {
 			limit = wholeRunes(s.bytes[:room])
 		}
-		masked, taken, state := t.redactor.Next(t.scratch, s.Redact, s.bytes, limit, final)
+		next := (*redact.Redactor).Next
+		if t.typed {
+			next = (*redact.Redactor).NextTyped
+		}
+		masked, taken, state := next(t.redactor, t.scratch, s.Redact, s.bytes, limit, final)
 		if t.scratch = masked; taken == 0 {
 			return false
 		}

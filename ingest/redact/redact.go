@@ -35,6 +35,8 @@ type State struct {
 	Within alphabet `json:"within,omitzero"`
 	// Armor counts the bytes within which another line of a private key is expected.
 	Armor int `json:"armor,omitzero"`
+	// Shown is the end of the input so far, which NextTyped has let through although it may begin a secret.
+	Shown []byte `json:"shown,omitzero"`
 }
 
 var shapesOnly = sync.OnceValue(func() *Redactor { return build(nil) })

@@ -28,7 +28,8 @@ func (s *Server) authenticate(c *fiber.Ctx) (identity.Access, error) {
 	if session == "" {
 		return identity.Access{}, errAnonymous
 	}
-	if c.Method() != http.MethodGet && s.crossSite(c) {
+	// A GET changes nothing and another site cannot read its answer, unless it opens a WebSocket.
+	if (c.Method() != http.MethodGet || c.Get(fiber.HeaderUpgrade) != "") && s.crossSite(c) {
 		return identity.Access{}, errCrossSite
 	}
 	access, renewed, err := s.Identity.CheckSession(c.UserContext(), session)

@@ -43,6 +43,8 @@ type Config struct {
 	Routes    []route.Route
 	Identity  *identity.Directory
 	Dashboard fs.FS
+	// OtherHosts, if it is set, sees each request first, and answers those that are not for the dashboard's host.
+	OtherHosts fiber.Handler
 	// PublicURL is the address at which browsers reach the server.
 	PublicURL string
 	Log       *slog.Logger
@@ -82,6 +84,9 @@ func New(config Config) *Server {
 	s.app.Use(recovery.New(recovery.Config{EnableStackTrace: true, StackTraceHandler: func(_ *fiber.Ctx, cause any) {
 		s.Log.Error("a handler panicked", "cause", cause, "stack", string(debug.Stack()))
 	}}))
+	if config.OtherHosts != nil {
+		s.app.Use(config.OtherHosts)
+	}
 	for _, r := range config.Routes {
 		s.app.Add(r.Method, strings.NewReplacer("{", ":", "}", "").Replace(r.Path), s.handler(r))
 	}

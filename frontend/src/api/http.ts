@@ -32,22 +32,27 @@ export function apiUrl(path: string, query: Query = {}): string {
 
 /** Calls a route and returns its JSON, or throws an ApiError. Pass what a user wrote through encodeURIComponent. */
 export async function api<T = void>(path: string, { method, query, body, signal }: RequestOptions = {}): Promise<T> {
-  let response: Response;
-  let text: string;
-  try {
-    response = await fetch(apiUrl(path, query), {
-      method,
-      signal,
-      ...(body !== undefined && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }),
-    });
-    text = await response.text();
-  } catch (error) {
-    throw signal?.aborted ? error : new ApiError(0, "The server cannot be reached.");
-  }
-  if (!response.ok) {
-    throw new ApiError(response.status, problemDetail(text) ?? `The server answered with status ${response.status}.`);
-  }
+  const response = await call(apiUrl(path, query), {
+    method,
+    signal,
+    ...(body !== undefined && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }),
+  });
+  const text = await reached(response.text(), signal);
   return (text === "" ? undefined : JSON.parse(text)) as T;
+}
+
+/** Fetches an address whose bodies need not be JSON, and returns a success or throws an ApiError. */
+export async function call(url: string, init: RequestInit = {}): Promise<Response> {
+  const response = await reached(fetch(url, init), init.signal);
+  if (response.ok) return response;
+  const detail = problemDetail(await reached(response.text(), init.signal));
+  throw new ApiError(response.status, detail ?? `The server answered with status ${response.status}.`);
+}
+
+function reached<T>(attempt: Promise<T>, signal?: AbortSignal | null): Promise<T> {
+  return attempt.catch((error: unknown) => {
+    throw signal?.aborted ? error : new ApiError(0, "The server cannot be reached.");
+  });
 }
 
 /** The HTTP status behind an error, if it came from the API. */

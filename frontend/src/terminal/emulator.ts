@@ -15,6 +15,12 @@ const ERASE_ALL = 2;
 /** Makes an emulator that is safe to feed anything. It is connected to nothing, so its answers to queries go nowhere. */
 export function createEmulator(cols: number, rows: number, scrollback: number): Terminal {
   const terminal = new Terminal({ cols, rows, scrollback, allowProposedApi: true, logLevel: "off" });
+  tame(terminal);
+  return terminal;
+}
+
+/** Has an emulator count widths as the server's does, and disarms the sequences that would harm its tab. */
+export function tame(terminal: Pick<Terminal, "loadAddon" | "unicode" | "parser" | "buffer" | "cols" | "rows">): void {
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = "11";
   // Hyperlinks stay plain text, and their targets are not kept.
@@ -41,5 +47,4 @@ export function createEmulator(cols: number, rows: number, scrollback: number): 
   for (const prefix of [undefined, "?"]) {
     amendFirstParameter({ prefix, final: "J" }, (part) => (part === ERASE_ABOVE && inCorner() ? ERASE_ALL : part));
   }
-  return terminal;
 }

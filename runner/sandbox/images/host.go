@@ -18,6 +18,7 @@ func hostSettings() (paths []string) {
 	for _, pattern := range []string{
 		"alternatives", "ld.so.cache", "os-release", "debian_version", "protocols", "services", "mime.types", "terminfo", "fonts",
 		"ssl/certs", "ssl/openssl.cnf", "pki/tls/openssl.cnf", "pki/ca-trust/extracted", "crypto-policies", "java", "java-*", "maven/m2.conf",
+		"xdg/openbox", "X11/app-defaults",
 	} {
 		matches, _ := filepath.Glob("/etc/" + pattern) // The patterns are well formed.
 		paths = append(paths, matches...)
