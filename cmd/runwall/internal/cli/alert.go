@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func alertCommands() []*cobra.Command {
+	return []*cobra.Command{group("alert", "Tell a webhook or Slack when a run fails, needs a person or passes its budget",
+		setAlertCommand(), listAlertsCommand(), testAlertCommand(), removeAlertCommand())}
+}
+
+func setAlertCommand() *cobra.Command {
+	var settings schemas.AlertSettings
+	cmd := &cobra.Command{
+		Use:   "set NAME",
+		Short: "Make or change a channel for alerts",
+		Long: `Makes a channel, or changes what the flags name. For a new webhook it prints the secret that signs
+its messages, this once. The address - is read from standard input, which keeps it out of your history.`,
+		Example: `  runwall alert set oncall --slack -
+  runwall alert set pager --webhook https://pager.example.com/runwall --on failed,budget
+  runwall alert set pager --group 5m`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	webhook := flags.String("webhook", "", "post signed JSON to this `URL`")
+	slack := flags.String("slack", "", "post to the `URL` of a Slack incoming webhook")
+	on := flags.StringSlice("on", nil, "the `CAUSES` to tell of: failed, attention, budget (default: all)")
+	flags.Func("group", "the least `TIME` between messages, which doubles while alerts keep coming (default 1m)",
+		func(text string) error { return settings.Group.UnmarshalText([]byte(text)) })
+	flags.BoolVar(&settings.NewSecret, "new-secret", false, "replace the webhook's signing secret")
+	cmd.MarkFlagsMutuallyExclusive("webhook", "slack")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) (err error) {
+		if settings.URL = cmp.Or(*webhook, *slack); *webhook != "" {
+			settings.Kind = schemas.AlertWebhook
+		} else if *slack != "" {
+			settings.Kind = schemas.AlertSlack
+		}
+		if settings.URL == "-" {
+			if settings.URL, err = readSecret(cmd); err != nil {
+				return err
+			}
+		}
+		for _, cause := range *on {
+			settings.On = append(settings.On, schemas.AlertCause(strings.TrimSpace(cause)))
+		}
+		channel, err := c.SetAlertChannel(cmd.Context(), args[0], settings)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(cmd, channel)
+		case channel.Secret != "":
+			return printLine(cmd, channel.Secret)
+		}
+		return nil
+	})
+	return cmd
+}
+
+func listAlertsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List the channels, and how delivery goes", Example: "  runwall alert ls --json", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		channels, err := c.AlertChannels(cmd.Context())
+		if err != nil {
+			return err
+		}
+		header := []string{"NAME", "KIND", "HOST", "ON", "GROUP", "WAITING", "DELIVERED", "ERROR"}
+		return printList(cmd, *asJSON, channels, header, func(ch schemas.AlertChannel) []string {
+			var on []string
+			for _, cause := range ch.On {
+				on = append(on, string(cause))
+			}
+			var delivered string
+			if ch.DeliveredAt != nil {
+				delivered = ch.DeliveredAt.Local().Format(time.DateTime)
+			}
+			return []string{ch.Name, string(ch.Kind), ch.Host, strings.Join(on, ","), ch.Group.String(), strconv.Itoa(ch.Waiting), delivered, ch.Error}
+		})
+	})
+	return cmd
+}
+
+func testAlertCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "test NAME", Short: "Send a channel a test message", Example: "  runwall alert test oncall", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			if err := c.TestAlertChannel(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			remark(cmd, "%s took the message", args[0])
+			return nil
+		}),
+	}
+}
+
+func removeAlertCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rm NAME", Short: "Remove a channel, with the alerts that wait for it", Example: "  runwall alert rm oncall", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.DeleteAlertChannel(cmd.Context(), args[0])
+		}),
+	}
+}

@@ -1,0 +1,89 @@
+package schemas
+
+import "time"
+
+// AlertCause is what an alert is about.
+type AlertCause string
+
+// The causes.
+const (
+	// AlertFailed is an agent's or a step's failure. That of a tool which an agent called, or of a terminal, is none.
+	AlertFailed AlertCause = "failed"
+	// AlertAttention is a new mark that a run needs a person.
+	AlertAttention AlertCause = "attention"
+	// AlertBudget is a run that has passed its budget.
+	AlertBudget AlertCause = "budget"
+	// AlertTest is sent only on request.
+	AlertTest AlertCause = "test"
+)
+
+// AlertKind is the form in which a channel gets its messages.
+type AlertKind string
+
+// The kinds of channel.
+const (
+	// AlertWebhook posts an AlertMessage, signed as Standard Webhooks describes.
+	AlertWebhook AlertKind = "webhook"
+	// AlertSlack posts to one of Slack's incoming webhooks.
+	AlertSlack AlertKind = "slack"
+)
+
+// AlertSettings makes or changes a channel. What it leaves out stays as it is.
+type AlertSettings struct {
+	Kind AlertKind `json:"kind,omitzero"`
+	// URL is stored encrypted, and never shown again.
+	URL string `json:"url,omitzero"`
+	// On is failed, attention and budget for a new channel.
+	On []AlertCause `json:"on,omitzero"`
+	// Group is the least time between two messages: a minute for a new channel. While alerts keep coming it
+	// doubles, up to 32 times as long.
+	Group Duration `json:"group,omitzero"`
+	// NewSecret replaces a webhook's signing secret.
+	NewSecret bool `json:"new_secret,omitzero"`
+}
+
+// AlertChannel is a place to which a tenant's alerts are sent.
+type AlertChannel struct {
+	Name string    `json:"name"`
+	Kind AlertKind `json:"kind"`
+	// Host is all that is shown of the address.
+	Host      string       `json:"host"`
+	On        []AlertCause `json:"on"`
+	Group     Duration     `json:"group"`
+	CreatedAt time.Time    `json:"created_at"`
+	// Secret signs a webhook's messages. It is in the answer to the request that made it, and in no other.
+	Secret string `json:"secret,omitzero"`
+
+	// Waiting counts the alerts that are yet to be delivered.
+	Waiting int `json:"waiting"`
+	// DeliveredAt is when the channel last took a message.
+	DeliveredAt *time.Time `json:"delivered_at" jsonschema:"nullable"`
+	// Error says why the last attempt failed, if it did.
+	Error string `json:"error,omitzero"`
+}
+
+// Alert is one thing that happened to one run.
+type Alert struct {
+	Cause AlertCause `json:"cause"`
+	// Need is set where the cause is attention.
+	Need Need  `json:"need,omitzero"`
+	Run  RunID `json:"run,omitzero"`
+	// Name is the run's, and Text says what happened. A sandbox may have written either. Of a private run, neither tells anything.
+	Name string    `json:"name"`
+	Text string    `json:"text"`
+	At   time.Time `json:"at"`
+	// URL opens the run at that moment.
+	URL string `json:"url"`
+}
+
+// AlertMessage is the body of a webhook's request.
+type AlertMessage struct {
+	// ID is the same in each attempt, so that a receiver can drop a repeat.
+	ID     string   `json:"id"`
+	Tenant TenantID `json:"tenant"`
+	// Summary puts Counts in words.
+	Summary string `json:"summary"`
+	// Counts counts every alert of the group, by cause. Alerts holds the first 20.
+	Counts map[AlertCause]int `json:"counts"`
+	Alerts []Alert            `json:"alerts"`
+}

@@ -1,0 +1,31 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// AlertChannels lists the places to which the tenant's alerts are sent.
+func (c *Client) AlertChannels(ctx context.Context) ([]schemas.AlertChannel, error) {
+	return get[[]schemas.AlertChannel](ctx, c, "/alerts", nil)
+}
+
+// SetAlertChannel makes or changes a channel. A new signing secret is in its answer, and in no other.
+func (c *Client) SetAlertChannel(ctx context.Context, name string, settings schemas.AlertSettings) (schemas.AlertChannel, error) {
+	return send[schemas.AlertChannel](ctx, c, http.MethodPut, alertPath(name), settings)
+}
+
+// TestAlertChannel sends a channel a test message, and says why if it was not taken.
+func (c *Client) TestAlertChannel(ctx context.Context, name string) error {
+	return c.do(ctx, request{method: http.MethodPost, path: alertPath(name) + "/test"}, nil)
+}
+
+// DeleteAlertChannel removes a channel.
+func (c *Client) DeleteAlertChannel(ctx context.Context, name string) error {
+	return c.do(ctx, request{method: http.MethodDelete, path: alertPath(name)}, nil)
+}
+
+func alertPath(name string) string { return "/alerts/" + url.PathEscape(name) }

@@ -1,0 +1,144 @@
+package alerts
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/netguard"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+	"github.com/runwall/runwall/wall/route"
+)
+
+const answerTimeout = 10 * time.Second
+
+// newClient follows no redirect and uses no proxy: the guard must see each address that is reached.
+func newClient(guard netguard.Guard) *http.Client {
+	return &http.Client{
+		Transport:     &http.Transport{DialContext: guard.Dial, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Timeout:       answerTimeout,
+	}
+}
+
+// deliver makes one attempt at a channel's message, if one is due. The message is stored before it is sent,
+// so an attempt after a crash has the same id and alerts.
+func (a *Alerts) deliver(ctx context.Context, key string) (again time.Duration, _ error) {
+	var send bool
+	c, err := a.channels.Update(ctx, key, func(c *channel) error {
+		at, waits := c.Outbox.due()
+		again = max(0, time.Until(at))
+		if send = waits && again == 0; !send || c.Outbox.Sending != nil {
+			return state.ErrUnchanged
+		}
+		c.Outbox.closeGroup(time.Now())
+		return nil
+	})
+	if err != nil || !send {
+		return again, unlessMissing(err)
+	}
+	message := c.Outbox.Sending
+	// A server that is stopping waits for the answer, or its next start would send the message again.
+	ctx = context.WithoutCancel(ctx)
+	asked, failure := a.post(ctx, key, &c, message)
+	if failure != nil {
+		a.cfg.Bus.Logger.Warn("an alert channel did not take a message", "tenant", message.Tenant, "channel", c.Name, "error", failure)
+	}
+	_, err = a.channels.Update(ctx, key, func(c *channel) error {
+		if c.Outbox.Sending == nil || c.Outbox.Sending.ID != message.ID {
+			return state.ErrUnchanged // The channel was removed, and made again.
+		}
+		if c.note(failure); failure == nil {
+			c.Outbox.Sending = nil
+		} else if !c.Outbox.failed(asked, time.Now()) {
+			c.Error += fmt.Sprintf("; a message was given up after %s", schemas.Duration(retryFor))
+		}
+		return nil
+	})
+	return 0, unlessMissing(err)
+}
+
+func (c *channel) note(failure error) {
+	if failure != nil {
+		c.Error = failure.Error()
+	} else {
+		c.Error, c.DeliveredAt = "", new(time.Now().UTC())
+	}
+}
+
+// Test sends a channel a message of its own, once, and says how that went.
+func (a *Alerts) Test(ctx context.Context, caller schemas.Caller, name string) error {
+	c, err := a.manage(ctx, caller, name)
+	if err != nil {
+		return err
+	}
+	key, message := channelKey(caller.Tenant, name), newMessage(caller.Tenant)
+	message.Counts[schemas.AlertTest] = 1
+	message.Alerts = []schemas.Alert{{
+		Cause: schemas.AlertTest, Name: name, Text: "was tested by " + caller.User, At: time.Now().UTC(), URL: a.cfg.PublicURL + route.WallPath,
+	}}
+	_, failure := a.post(ctx, key, c, message)
+	_, err = a.channels.Update(ctx, key, func(c *channel) error {
+		if c.note(failure); failure == nil {
+			c.Outbox.RetryAt = time.Time{}
+		}
+		return nil
+	})
+	if failure != nil {
+		return schemas.Problemf(http.StatusFailedDependency, "%v", failure)
+	}
+	return unlessMissing(err)
+}
+
+// post returns, with a failure, how long the receiver asks to be left alone. The failure is fit for a tenant to
+// read: it holds neither the address nor the answer's body.
+func (a *Alerts) post(ctx context.Context, key string, c *channel, message *schemas.AlertMessage) (asked time.Duration, _ error) {
+	to, err := a.open(key, c)
+	if err != nil {
+		return 0, err
+	}
+	body, err := encode(c.Kind, *message, a.cfg.PublicURL)
+	if err != nil {
+		return 0, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
+	if err != nil {
+		return 0, errors.New("the channel's address cannot be used")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "Runwall")
+	if c.Kind == schemas.AlertWebhook {
+		sign(req.Header, to.Secret, message.ID, body)
+	}
+	resp, err := a.client.Do(req)
+	if failed, ok := errors.AsType[*url.Error](err); ok && failed.Timeout() {
+		return 0, fmt.Errorf("%s did not answer within %s", c.Host, answerTimeout)
+	} else if ok {
+		return 0, fmt.Errorf("%s cannot be reached: %.300s", c.Host, netguard.Describe(failed.Err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusOK && resp.StatusCode < http.StatusMultipleChoices {
+		return 0, nil
+	}
+	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
+	return time.Duration(seconds) * time.Second, fmt.Errorf("%s answered %d %s", c.Host, resp.StatusCode, http.StatusText(resp.StatusCode))
+}
+
+// sign adds the headers of Standard Webhooks.
+func sign(header http.Header, secret []byte, id string, body []byte) {
+	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
+	mac := hmac.New(sha256.New, secret)
+	_, _ = fmt.Fprintf(mac, "%s.%s.%s", id, timestamp, body)
+	header.Set("Webhook-Id", id)
+	header.Set("Webhook-Timestamp", timestamp)
+	header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+}

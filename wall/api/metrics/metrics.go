@@ -1,0 +1,24 @@
+// Package metrics is the route that Prometheus scrapes.
+package metrics
+
+import (
+	"net/http"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/wall/metrics"
+	"github.com/runwall/runwall/wall/route"
+)
+
+// Routes returns /metrics.
+func Routes(figures *metrics.Metrics) []route.Route {
+	return []route.Route{{
+		Method: http.MethodGet, Path: "/metrics", Produces: fiber.MIMETextPlain,
+		Summary: "Give the installation's figures in Prometheus's text format. For the operator.",
+		Handle: func(c *fiber.Ctx, caller schemas.Caller) error {
+			c.Set(fiber.HeaderContentType, metrics.ContentType)
+			return figures.Write(c, caller)
+		},
+	}}
+}
