@@ -16,9 +16,11 @@ type Me struct {
 
 // User is a member of a tenant.
 type User struct {
-	Name      string    `json:"name"`
-	Role      Role      `json:"role"`
-	Operator  bool      `json:"operator"`
+	Name     string `json:"name"`
+	Role     Role   `json:"role"`
+	Operator bool   `json:"operator"`
+	// Subject is the sign-in provider's name for the member, whose role then follows the provider.
+	Subject   string    `json:"subject,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 }
 

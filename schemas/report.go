@@ -61,4 +61,6 @@ const (
 	ExportCast ExportFormat = "cast"
 	// ExportText is a transcript with times and standard error.
 	ExportText ExportFormat = "text"
+	// ExportOTLP is an OpenTelemetry trace, as the JSON that a collector takes.
+	ExportOTLP ExportFormat = "otlp"
 )

@@ -94,7 +94,7 @@ func (d *Decoder) claudeRequest(id, model string, usage prices.Usage, own bool) 
 		CacheWrite: max(0, now.Tokens.CacheWrite-counted.Tokens.CacheWrite),
 		Output:     now.Tokens.Output - counted.Tokens.Output,
 	}
-	d.Provisional = d.Provisional.plus(more)
+	d.Provisional = d.Provisional.Plus(more)
 }
 
 func claudeUsage(usage gjson.Result) (u prices.Usage) {
@@ -151,14 +151,14 @@ func (d *Decoder) claudeTotals(result gjson.Result) {
 	var used Totals
 	if models := result.Get("modelUsage"); models.Get("*").Exists() {
 		for model, usage := range models.ForEach {
-			used = used.plus(Estimate(d.Prices, model.Str, claudeUsage(usage)))
+			used = used.Plus(Estimate(d.Prices, model.Str, claudeUsage(usage)))
 		}
 	} else {
 		used = d.Provisional
 		if usage := result.Get("usage"); usage.IsObject() {
 			used = Estimate(d.Prices, d.Model, claudeUsage(usage))
 		}
-		used = used.plus(d.Settled)
+		used = used.Plus(d.Settled)
 	}
 	turns := d.Provisional.Turns
 	if reported := result.Get("num_turns"); reported.Exists() {

@@ -61,7 +61,7 @@ func (d *Decoder) codexUsage(usage gjson.Result) {
 	}
 	tokens.Input = max(0, count(usage.Get("input_tokens"))-tokens.CacheRead-tokens.CacheWrite)
 	turns := d.Settled.Turns
-	d.Settled = d.Earlier.plus(Estimate(d.Prices, d.Model, prices.Usage{Tokens: tokens}))
+	d.Settled = d.Earlier.Plus(Estimate(d.Prices, d.Model, prices.Usage{Tokens: tokens}))
 	d.Settled.Turns = turns
 }
 

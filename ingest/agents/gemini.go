@@ -68,12 +68,12 @@ func (d *Decoder) geminiStats(stats gjson.Result) {
 	if models := stats.Get("models"); models.Get("*").Exists() {
 		var byModel Totals
 		for model, usage := range models.ForEach {
-			byModel = byModel.plus(Estimate(d.Prices, model.Str, geminiUsage(usage)))
+			byModel = byModel.Plus(Estimate(d.Prices, model.Str, geminiUsage(usage)))
 		}
 		used.Cost, used.Source, used.Unpriced = byModel.Cost, byModel.Source, byModel.Unpriced
 	}
 	used.addTime(stats.Get("duration_ms"))
-	d.Settled = d.Settled.plus(used)
+	d.Settled = d.Settled.Plus(used)
 }
 
 func geminiUsage(stats gjson.Result) prices.Usage {

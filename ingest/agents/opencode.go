@@ -61,7 +61,7 @@ func (d *Decoder) openCodeStep(part gjson.Result) {
 	}})
 	step.Turns = 1
 	step.report(part.Get("cost"))
-	d.Settled = d.Settled.plus(step)
+	d.Settled = d.Settled.Plus(step)
 	if part.Get("reason").Str == "stop" {
 		d.succeed()
 	} else if d.Outcome == succeeded {

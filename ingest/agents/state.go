@@ -63,7 +63,7 @@ func (s *State) IsAgent() bool {
 	return s.Format != schemas.FormatAuto && s.Format != schemas.FormatText
 }
 
-func (s *State) totals() Totals { return s.Settled.plus(s.Provisional) }
+func (s *State) totals() Totals { return s.Settled.Plus(s.Provisional) }
 
 // pushed returns a new slice: the newest items of list, and then item, limit in all.
 func pushed[T any](list []T, item T, limit int) []T {

@@ -30,7 +30,8 @@ func Estimate(table *prices.Table, model string, usage prices.Usage) Totals {
 	return Totals{Tokens: usage.Tokens, Unpriced: usage.Tokens != schemas.Tokens{}}
 }
 
-func (t Totals) plus(u Totals) Totals {
+// Plus returns the sum of t and u.
+func (t Totals) Plus(u Totals) Totals {
 	t.Turns, t.Tokens, t.Cost, t.TimeMS = t.Turns+u.Turns, t.Tokens.Plus(u.Tokens), t.Cost+u.Cost, t.TimeMS+u.TimeMS
 	t.Unpriced, t.Timed = t.Unpriced || u.Unpriced, t.Timed || u.Timed
 	if t.Source == "" || u.Source == schemas.CostEstimated {

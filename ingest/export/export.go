@@ -1,4 +1,4 @@
-// Package export writes a run as a file: its raw output, an asciicast, or a transcript.
+// Package export writes a run as a file: its raw output, an asciicast, a transcript or a trace.
 package export
 
 import (
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/runwall/runwall/ingest/asciicast"
+	"github.com/runwall/runwall/ingest/otlp"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/display"
 	"github.com/runwall/runwall/stream/record"
@@ -45,8 +46,10 @@ func Open(ctx context.Context, runs *record.Record, caller schemas.Caller, id sc
 		f.Name, f.MediaType, f.encode = run.ID.Short()+".cast", "application/x-asciicast", cast(&run)
 	case schemas.ExportText:
 		f.Name, f.MediaType, f.encode = run.ID.Short()+".txt", "text/plain; charset=utf-8", (&transcript{run: &run}).encode
+	case schemas.ExportOTLP:
+		return trace(ctx, runs, caller, run.ID)
 	default:
-		return nil, schemas.Invalidf("format %.40q is not raw, cast or text", format)
+		return nil, schemas.Invalidf("format %.40q is not raw, cast, text or otlp", format)
 	}
 	f.nextPage = func() ([]schemas.Event, error) {
 		return runs.Read(ctx, caller, run.ID, f.after, int(min(f.last-f.after, pageEvents)))
@@ -80,6 +83,16 @@ func (f *File) fill() error {
 		f.page, f.after = f.encode(f.page, &events[i]), events[i].Seq
 	}
 	return nil
+}
+
+// trace is made whole at once, as one page.
+func trace(ctx context.Context, runs *record.Record, caller schemas.Caller, id schemas.RunID) (*File, error) {
+	data, err := otlp.Export(ctx, runs, caller, id, true)
+	if err != nil {
+		return nil, err
+	}
+	page, err := otlp.JSON.Marshal(data)
+	return &File{Name: id.Short() + ".otlp.json", MediaType: string(otlp.JSON), page: append(page, '\n')}, err
 }
 
 func raw(dst []byte, e *schemas.Event) []byte {

@@ -92,7 +92,7 @@ func (r *Runs) Report(ctx context.Context, caller schemas.Caller, id schemas.Run
 		req.key = rand.Text()
 	}
 
-	turn := &r.turns[maphash.Comparable(r.seed, run.ID)%uint64(len(r.turns))]
+	turn := r.turnOf(run.ID)
 	turn.Lock()
 	defer turn.Unlock()
 	if recent != nil {

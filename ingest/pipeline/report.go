@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type Report struct {
 	At         time.Time
 	Items      []Item
 	Ending     *schemas.Ending
+	// Notes is JSON that the checkpoint keeps for the next report, once all of this one is stored. Nil keeps the old.
+	Notes jsontext.Value
 }
 
 // Item is bytes of a stream or, if Event is set, an event.
@@ -48,6 +51,8 @@ type reports struct {
 	Keys []byte `json:"keys,omitzero"`
 	// Partial are requests that took several messages, and got only some of them into the log.
 	Partial []partial `json:"partial,omitempty"`
+	// Notes is the last Report.Notes.
+	Notes jsontext.Value `json:"notes,omitzero"`
 }
 
 type partial struct {
@@ -84,6 +89,12 @@ func LastHeard(w *runlog.Writer) (time.Time, error) {
 	return c.Reports.Heard, err
 }
 
+// Notes returns the Notes of the last report that had any.
+func Notes(w *runlog.Writer) ([]byte, error) {
+	c, err := loadCheckpoint(w)
+	return c.Reports.Notes, err
+}
+
 // ByOffset reports whether offsets alone make the request safe to repeat.
 func (r *Report) ByOffset() bool {
 	return len(r.Items) > 0 && !slices.ContainsFunc(r.Items, func(item Item) bool { return item.Offset == nil })
@@ -114,6 +125,9 @@ func (r *Report) Store(ctx context.Context, w *runlog.Writer, options Options) (
 	}
 	if err != nil {
 		return Offsets{}, err
+	}
+	if r.Notes != nil {
+		t.Reports.Notes = r.Notes
 	}
 	if r.Repeatable {
 		t.Reports.Keys = slices.Concat(t.Reports.Keys[max(0, len(t.Reports.Keys)-(MaxKeys-1)*keySize):], key)

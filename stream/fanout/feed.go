@@ -109,6 +109,9 @@ func (h *Hub) advance(f *feed, head schemas.Cursor, ended bool) {
 	}
 	f.head, f.ended = head, ended
 	if !f.changed && len(f.chunks)+len(f.watches) > 0 {
+		if len(h.changedFeeds) == 0 {
+			h.changedAt = time.Now()
+		}
 		f.changed, h.changedFeeds = true, append(h.changedFeeds, f)
 		h.startTick()
 	}

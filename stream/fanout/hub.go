@@ -79,6 +79,11 @@ type Hub struct {
 	tick          *time.Timer
 	ticking       bool
 	lastTick      time.Time
+
+	// changedAt is when the first of changedFeeds changed.
+	changedAt time.Time
+	delivered func(time.Duration)
+	dropped   int
 }
 
 // tenant is what the hub has of one tenant. Nothing is looked up but through it.
@@ -172,6 +177,10 @@ func (h *Hub) tenant(id schemas.TenantID) *tenant {
 	return t
 }
 
+// OnDelivery has observe told, after each round that brought viewers new events, how long the oldest has waited
+// in the hub. It must not block.
+func (h *Hub) OnDelivery(observe func(time.Duration)) { h.do(func() { h.delivered = observe }) }
+
 // Stats is what a hub holds at one moment.
 type Stats struct {
 	Streams int
@@ -180,12 +189,14 @@ type Stats struct {
 	// Runs counts the runs that are followed for the streams.
 	Runs       int
 	CacheBytes int
+	// Dropped counts the streams that were ever cut off for taking nothing.
+	Dropped int
 }
 
 // Stats returns what the hub holds.
 func (h *Hub) Stats() (stats Stats) {
 	h.ask(func() {
-		stats.CacheBytes = h.cached
+		stats.CacheBytes, stats.Dropped = h.cached, h.dropped
 		for _, t := range h.tenants {
 			stats.Streams += len(t.viewers)
 			stats.Runs += len(t.feeds)

@@ -57,6 +57,9 @@ func (h *Hub) serveDue() {
 		v.due = false
 		h.serve(v)
 	}
+	if h.delivered != nil && len(h.changedFeeds) > 0 {
+		h.delivered(time.Since(h.changedAt))
+	}
 	clear(h.changedFeeds)
 	clear(h.due)
 	h.changedBoards, h.changedFeeds, h.due, h.ticking = h.changedBoards[:0], h.changedFeeds[:0], h.due[:0], false

@@ -2,6 +2,8 @@ package fanout
 
 import (
 	"bytes"
+	"errors"
+	"os"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -100,6 +102,9 @@ func (h *Hub) finishWrite(v *viewer, rest []byte, urgent bool) {
 	h.group.Go(func() {
 		err := v.socket.write(rest, h.config.Stall)
 		h.do(func() {
+			if errors.Is(err, os.ErrDeadlineExceeded) && !v.gone {
+				h.dropped++
+			}
 			switch v.blocked = false; {
 			case err != nil:
 				h.dismiss(v, nil)

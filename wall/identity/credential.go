@@ -49,10 +49,12 @@ type credential struct {
 	Used      bool      `json:"used,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Until is set for a provider's session, and what comes of it: no use renews it beyond that.
+	Until time.Time `json:"until,omitzero"`
 }
 
 func (c *credential) expired(now time.Time) bool {
-	return c.Used || !c.ExpiresAt.IsZero() && now.After(c.ExpiresAt)
+	return c.Used || !c.ExpiresAt.IsZero() && now.After(c.ExpiresAt) || !c.Until.IsZero() && now.After(c.Until)
 }
 
 // Access is a credential that has been checked.
@@ -62,12 +64,13 @@ type Access struct {
 	Key string
 	// token is the Key of the token that the credential is, or came of.
 	token string
+	until time.Time
 }
 
 func (c *credential) access() Access {
 	a := Access{
 		Caller: schemas.Caller{Tenant: c.Tenant, User: c.User, Role: c.Role, Operator: c.Operator, ReportOnly: c.ReportOnly},
-		Key:    c.Key, token: c.Token,
+		Key:    c.Key, token: c.Token, until: c.Until,
 	}
 	if c.Kind == kindToken {
 		a.token = c.Key

@@ -27,7 +27,7 @@ func (d *Directory) Link(ctx context.Context, a Access) (schemas.SignInLink, err
 	if err := a.May(schemas.RightLook); err != nil {
 		return schemas.SignInLink{}, err
 	}
-	return d.issueLink(ctx, credential{Tenant: a.Tenant, User: a.User, Role: a.Role, Operator: a.Operator, Token: a.token}, ownLinkLife)
+	return d.issueLink(ctx, credential{Tenant: a.Tenant, User: a.User, Role: a.Role, Operator: a.Operator, Token: a.token, Until: a.until}, ownLinkLife)
 }
 
 func (d *Directory) issueLink(ctx context.Context, c credential, life time.Duration) (schemas.SignInLink, error) {

@@ -28,15 +28,12 @@ func (d *Directory) AddUser(ctx context.Context, caller schemas.Caller, r schema
 	if err := mayGrant(caller, r.Role); err != nil {
 		return none, err
 	}
-	if utf8.RuneCountInString(r.Name) > maxUserName || !userName.MatchString(r.Name) || r.Name == schemas.System(caller.Tenant).User {
-		return none, schemas.Invalidf("the user name %.100q must be up to 100 letters, digits and . _ @ + -, and not runwall", r.Name)
-	}
 	_, err := d.tenants.Update(ctx, string(caller.Tenant), func(t *tenant) error {
 		if _, exists := t.Members[r.Name]; exists {
 			return schemas.Conflictf("%s is already a member; `runwall user link %[1]s` makes a new sign-in link", r.Name)
 		}
-		if len(t.Members) >= maxMembers {
-			return schemas.Limitedf("a tenant may have %d members", maxMembers)
+		if err := t.checkNew(caller.Tenant, r.Name); err != nil {
+			return err
 		}
 		t.Members[r.Name] = schemas.User{Name: r.Name, Role: r.Role, CreatedAt: d.now().UTC()}
 		return nil
@@ -85,11 +82,8 @@ func (d *Directory) RemoveUser(ctx context.Context, caller schemas.Caller, name 
 		if member.Operator {
 			return schemas.Conflictf("the operator cannot be removed")
 		}
-		delete(t.Members, name)
-		for _, other := range t.Members {
-			if other.Role == schemas.RoleOwner {
-				return nil
-			}
+		if delete(t.Members, name); t.hasOwner() {
+			return nil
 		}
 		return schemas.Conflictf("%s is the tenant's last owner: add another first", name)
 	})
@@ -97,6 +91,26 @@ func (d *Directory) RemoveUser(ctx context.Context, caller schemas.Caller, name 
 		return err
 	}
 	return d.endCredentials(ctx, func(c *credential) bool { return c.Tenant == caller.Tenant && c.User == name })
+}
+
+// checkNew refuses a name that no member may have, and a member too many.
+func (t *tenant) checkNew(id schemas.TenantID, name string) error {
+	if utf8.RuneCountInString(name) > maxUserName || !userName.MatchString(name) || name == schemas.System(id).User {
+		return schemas.Invalidf("the user name %.100q must be up to 100 letters, digits and . _ @ + -, and not runwall", name)
+	}
+	if len(t.Members) >= maxMembers {
+		return schemas.Limitedf("a tenant may have %d members", maxMembers)
+	}
+	return nil
+}
+
+func (t *tenant) hasOwner() bool {
+	for _, member := range t.Members {
+		if member.Role == schemas.RoleOwner {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *tenant) manageable(caller schemas.Caller, name string) (schemas.User, error) {

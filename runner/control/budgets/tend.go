@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runwall/runwall/runner/control/internal/tend"
+	"github.com/runwall/runwall/runner/control/tend"
 	"github.com/runwall/runwall/schemas"
 )
 

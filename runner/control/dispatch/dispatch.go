@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/runwall/runwall/runner/control/copies"
 	"github.com/runwall/runwall/runner/control/definitions"
@@ -111,6 +112,8 @@ type plan struct {
 	origin schemas.Origin
 	// secrets go into the run's environment. inherited are those of its callers, and are only masked.
 	secrets, inherited map[string]string
+	// began is set for an external run that did not begin now.
+	began time.Time
 }
 
 func (p *plan) queued() bool { return !p.spec.External && p.origin.Parent == "" }
@@ -150,7 +153,7 @@ func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none
 }
 
 func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
-	start := schemas.Event{Type: schemas.EventStart, Spec: spec, Origin: &p.origin, Summary: &schemas.Run{
+	start := schemas.Event{Type: schemas.EventStart, At: p.began, Spec: spec, Origin: &p.origin, Summary: &schemas.Run{
 		Tenant: p.tenant, User: p.user, Parent: p.origin.Parent, Mission: p.origin.Mission, Step: p.origin.Step,
 		Name: spec.Name, Kind: spec.Kind, Class: spec.Class, Agent: spec.Agent, Labels: spec.Labels,
 		Project: p.origin.Project, Session: p.origin.Session, Private: p.origin.Private, Workspace: spec.Workspace, BudgetUSD: spec.Budget,
@@ -158,7 +161,7 @@ func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
 	}}
 	switch {
 	case spec.External:
-		return []schemas.Event{start, {Type: schemas.EventRunning}}
+		return []schemas.Event{start, {Type: schemas.EventRunning, At: p.began}}
 	case spec.Agent != "" && !spec.MayExecuteCode():
 		return []schemas.Event{start, {
 			Type: schemas.EventNotice, Level: schemas.LevelInfo,

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runwall/runwall/runner/control/internal/tend"
 	"github.com/runwall/runwall/runner/control/missionfile"
+	"github.com/runwall/runwall/runner/control/tend"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/state"
 )

@@ -18,9 +18,12 @@ import (
 // nextCookie is where a signed-out page leaves its address, to be opened after the sign-in.
 const nextCookie = "runwall_next"
 
-const spentLinkPage = `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="dark light">
+// pageHead begins a page of one heading and a few lines, up to the heading's text.
+const pageHead = `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="dark light">
 <title>Runwall</title><main style="font:15px/1.5 system-ui;max-width:32em;margin:20vh auto;padding:0 1em">
-<h1 style="font-size:20px">This sign-in link no longer works</h1>
+<h1 style="font-size:20px">`
+
+const spentLinkPage = pageHead + `This sign-in link no longer works</h1>
 <p>A link works once, and for a limited time. Run <code>runwall open</code> for a new one, or ask an admin for
 <code>runwall user link NAME</code>.<p><a href="` + route.WallPath + `">Already signed in? Go to the wall.</a></main></html>`
 

@@ -29,7 +29,7 @@ func Routes(imports *external.Runs, runs *record.Record) []route.Route {
 	}, {
 		Method: http.MethodGet, Path: "/api/v1/runs/{id}/export",
 		Summary:  "Download a run as far as it has come; a failure midway breaks the connection",
-		Query:    []route.Param{{Name: "format", About: "raw (standard output as it was written; the default), cast (asciicast v2) or text (a transcript)."}},
+		Query:    []route.Param{{Name: "format", About: "raw (standard output as it was written; the default), cast (asciicast v2), text (a transcript) or otlp (an OpenTelemetry trace)."}},
 		Produces: "application/octet-stream",
 		Handle: func(c *fiber.Ctx, caller schemas.Caller) error {
 			format := schemas.ExportFormat(c.Query("format", string(schemas.ExportRaw)))

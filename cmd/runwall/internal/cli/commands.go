@@ -6,7 +6,7 @@ import "github.com/spf13/cobra"
 func AddCommands(root *cobra.Command) {
 	AddSection(root, "Run and watch:", runCommands(), pipeCommands(), missionCommands(), inboxCommands())
 	AddSection(root, "Look back:", historyCommands(), auditCommands(), screenCommands(), recordingCommands())
-	AddSection(root, "Set up:", projectCommands(), definitionCommands(), imageCommands(), secretCommands(), budgetCommands(), identityCommands(), runnerCommands())
+	AddSection(root, "Set up:", projectCommands(), definitionCommands(), imageCommands(), secretCommands(), alertCommands(), budgetCommands(), identityCommands(), runnerCommands())
 }
 
 // AddSection adds commands to root, under a title of its help.

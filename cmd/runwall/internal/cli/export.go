@@ -17,12 +17,13 @@ func exportCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:   "export ID",
-		Short: "Print a run's raw output, an asciicast or a transcript",
+		Short: "Print a run's raw output, an asciicast, a transcript or a trace",
 		Long: `Prints a run as far as it has come.
 
   raw   what the process wrote to standard output, byte for byte, secrets aside
   cast  asciicast v2, for asciinema's player
-  text  a transcript with times and standard error`,
+  text  a transcript with times and standard error
+  otlp  an OpenTelemetry trace, as the JSON that a collector takes`,
 		Example: `  runwall export 3fk9x2ab --format raw > agent.jsonl
   runwall export 3fk9x2ab --format cast > run.cast`,
 		Args: cobra.ExactArgs(1),
@@ -30,7 +31,7 @@ func exportCommand() *cobra.Command {
 			return c.Export(cmd.Context(), schemas.RunID(args[0]), schemas.ExportFormat(format), cmd.OutOrStdout())
 		}),
 	}
-	cmd.Flags().StringVar(&format, "format", string(schemas.ExportRaw), "raw, cast or text")
+	cmd.Flags().StringVar(&format, "format", string(schemas.ExportRaw), "raw, cast, text or otlp")
 	return cmd
 }
 

@@ -47,6 +47,7 @@ sign-in link. Sandboxes go on while the server is stopped, and the next start ta
 	cmd.Flags().BoolVar(&s.demo, "demo", false, "keep a dozen scripted runs going; their made-up costs count as spend, so use a data directory of its own")
 	cmd.Flags().StringSliceVar(&s.roles, "role", nil, "on many machines, do only the work of this `ROLE`: wall, runner or archiver; may be repeated")
 	s.trust.flags(cmd.Flags())
+	s.logging.flags(cmd.Flags())
 	for _, p := range s.parts() {
 		if p, ok := p.(flagged); ok {
 			p.flags(cmd.Flags())
@@ -65,7 +66,10 @@ func (s *server) serve(cmd *cobra.Command, data, listen string) (err error) {
 	defer stopListening()
 	ctx, fail := context.WithCancelCause(signalled)
 	defer fail(nil)
-	s.fail, s.log = fail, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	s.fail = fail
+	if s.log, err = s.logging.open(cmd.ErrOrStderr()); err != nil {
+		return err
+	}
 	slog.SetDefault(s.log)
 	s.version = cmd.Root().Version
 

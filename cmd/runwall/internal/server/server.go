@@ -36,6 +36,7 @@ type server struct {
 	libexec string
 	// publicURL is the address that people and links use.
 	publicURL string
+	logging   logging
 	demo      bool
 	version   string
 	// roles are those that this process was given.
@@ -62,6 +63,10 @@ type server struct {
 	runs     runsPart
 	backup   backupPart
 	member   memberPart
+	traces   tracesPart
+	alerts   alertsPart
+	signIn   signInPart
+	metrics  metricsPart
 	health   healthPart
 
 	closers []func() error
@@ -73,7 +78,8 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.runner, &s.runs, &s.backup, &s.member, &s.health,
+		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.runner, &s.runs, &s.backup, &s.member,
+		&s.traces, &s.alerts, &s.signIn, &s.metrics, &s.health,
 	}
 }
 
