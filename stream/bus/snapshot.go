@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -19,6 +20,8 @@ type savedStream struct {
 	Config server.StreamConfig `json:"config"`
 	// Values are a table's, by subject. Any other stream has a snapshot of JetStream's beside this file.
 	Values map[string][]byte `json:"values,omitempty"`
+	// Lives holds the time to live of those values that have one. It starts anew at a restore.
+	Lives map[string]string `json:"lives,omitempty"`
 }
 
 func isTable(stream string) bool { return strings.HasPrefix(stream, "KV_") }
@@ -57,7 +60,7 @@ func (b *Bus) save(ctx context.Context, name, path string) error {
 	}
 	saved, err := savedStream{Config: info.Config}, error(nil)
 	if isTable(name) {
-		saved.Values, err = b.values(ctx, name)
+		err = b.readValues(ctx, name, &saved)
 	} else {
 		err = b.snapshot(ctx, name, path+".snapshot")
 	}
@@ -86,23 +89,25 @@ func (b *Bus) ask(ctx context.Context, subject string, request any, response int
 	return response.ToError()
 }
 
-// values reads a table up to its moving head. A snapshot stops at the head that it began with, and so
+// readValues reads a table up to its moving head. A snapshot stops at the head that it began with, and so
 // lacks a key that is written again before its turn.
-func (b *Bus) values(ctx context.Context, name string) (map[string][]byte, error) {
+func (b *Bus) readValues(ctx context.Context, name string, into *savedStream) error {
 	stream, err := b.JS.Stream(ctx, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	values := map[string][]byte{}
+	into.Values, into.Lives = map[string][]byte{}, map[string]string{}
 	for next := uint64(1); ; {
 		m, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(">"))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return values, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
-		if values[m.Subject], next = m.Data, m.Sequence+1; len(m.Data) == 0 { // the mark of a deleted key
-			delete(values, m.Subject)
+		if into.Values[m.Subject], next = m.Data, m.Sequence+1; len(m.Data) == 0 { // the mark of a deleted key
+			delete(into.Values, m.Subject)
+		} else if life := m.Header.Get(jetstream.MsgTTLHeader); life != "" {
+			into.Lives[m.Subject] = life
 		}
 	}
 }
@@ -179,7 +184,11 @@ func (b *Bus) load(ctx context.Context, path string) error {
 		return err
 	}
 	for subject, value := range saved.Values {
-		if _, err := b.JS.Publish(ctx, subject, value); err != nil {
+		m := &nats.Msg{Subject: subject, Data: value, Header: nats.Header{}}
+		if life := saved.Lives[subject]; life != "" {
+			m.Header.Set(jetstream.MsgTTLHeader, life)
+		}
+		if _, err := b.JS.PublishMsg(ctx, m); err != nil {
 			return err
 		}
 	}

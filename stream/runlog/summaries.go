@@ -45,7 +45,7 @@ type summaries struct {
 }
 
 func openSummaries(ctx context.Context, b *bus.Bus) (*summaries, error) {
-	table, err := state.Open[summary](ctx, b, "summaries")
+	table, err := state.Open[summary](ctx, b, "summaries", state.Apart()) // They change too often to share a bucket.
 	if err != nil {
 		return nil, err
 	}

@@ -197,9 +197,9 @@ func TestARestartGoesOnFromTheLogAndRepairsItsTables(t *testing.T) {
 		_, err = table.PutString(ctx, key, `{"run":{"name":"never","status":"failed","seq":9},"position":99}`)
 		must(t, err)
 	}
-	consumers, err := b.JS.KeyValue(ctx, "log-consumers")
+	consumers, err := b.JS.KeyValue(ctx, "state")
 	must(t, err)
-	_, err = consumers.PutString(ctx, "archive", "99")
+	_, err = consumers.PutString(ctx, "log-consumers.archive", "99")
 	must(t, err)
 	must(t, b.Close())
 

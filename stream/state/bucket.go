@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -12,21 +13,25 @@ import (
 
 const operationHeader = "KV-Operation"
 
-// bucket reads and writes keys as nats.go's KeyValue does, but on a cluster it reads what is current,
+// bucket reads and writes a table's keys as nats.go's KeyValue does, but on a cluster it reads what is current,
 // and carries each write through an election exactly once.
 type bucket struct {
 	bus *bus.Bus
 	jetstream.KeyValue
+	table string
+	// prefix and ttl are set where the table shares the bucket.
+	prefix string
+	ttl    time.Duration
 }
 
-func (b bucket) subject(key string) string { return "$KV." + b.Bucket() + "." + key }
+func (b bucket) subject(key string) string { return "$KV." + b.Bucket() + "." + b.prefix + key }
 
 // get returns a key's value and revision, or ErrNotFound.
 func (b bucket) get(ctx context.Context, key string) ([]byte, uint64, error) {
 	if b.bus.Replicas > 1 {
 		return b.askLeader(ctx, key)
 	}
-	entry, err := bus.Insist(ctx, b.bus, func(ctx context.Context) (jetstream.KeyValueEntry, error) { return b.Get(ctx, key) })
+	entry, err := bus.Insist(ctx, b.bus, func(ctx context.Context) (jetstream.KeyValueEntry, error) { return b.Get(ctx, b.prefix+key) })
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return nil, 0, ErrNotFound
 	} else if err != nil {
@@ -50,6 +55,9 @@ func (b bucket) askLeader(ctx context.Context, key string) ([]byte, uint64, erro
 }
 
 func (b bucket) put(ctx context.Context, key string, data []byte, options ...jetstream.PublishOpt) (uint64, error) {
+	if b.ttl > 0 {
+		options = append(options, jetstream.WithMsgTTL(b.ttl))
+	}
 	return b.bus.Publish(ctx, &nats.Msg{Subject: b.subject(key), Data: data}, options...)
 }
 

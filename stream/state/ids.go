@@ -39,7 +39,7 @@ type idCounter struct {
 
 // OpenIDs opens the counter.
 func OpenIDs(ctx context.Context, b *bus.Bus) (*IDs, error) {
-	table, err := Open[idCounter](ctx, b, "ids")
+	table, err := Open[idCounter](ctx, b, "ids", Apart()) // so that a backup can copy it last
 	if err != nil {
 		return nil, err
 	}

@@ -36,9 +36,9 @@ func OpenLeases(ctx context.Context, b *bus.Bus) (*Leases, error) {
 }
 
 func openLeases(ctx context.Context, b *bus.Bus, life time.Duration) (*Leases, error) {
-	table, err := Open[time.Time](ctx, b, "leases", TTL(life), func(c *jetstream.KeyValueConfig) {
+	table, err := Open[time.Time](ctx, b, "leases", Apart(), TTL(life), func(s *settings) {
 		if life == 0 {
-			c.Storage = jetstream.MemoryStorage
+			s.storage = jetstream.MemoryStorage
 		}
 	})
 	if err != nil {

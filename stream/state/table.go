@@ -33,30 +33,10 @@ const (
 	markerLife = 5 * time.Minute
 )
 
-// Option changes how a table is kept.
-type Option func(*jetstream.KeyValueConfig)
-
-// TTL makes each key vanish that long after it was last written. It must be a second or more.
-func TTL(d time.Duration) Option { return func(c *jetstream.KeyValueConfig) { c.TTL = d } }
-
-// Table is a bucket of values of one type. Make its keys with Key.
+// Table holds values of one type. Make its keys with Key.
 type Table[T any] struct {
 	kv     bucket
 	mirror mirror
-}
-
-// Open opens the bucket, and makes it if it is new.
-func Open[T any](ctx context.Context, b *bus.Bus, name string, options ...Option) (*Table[T], error) {
-	config := jetstream.KeyValueConfig{Bucket: name, Replicas: b.Replicas, LimitMarkerTTL: markerLife}
-	for _, option := range options {
-		option(&config)
-	}
-	opened, err := bus.Insist(ctx, b, func(ctx context.Context) (jetstream.KeyValue, error) { return b.JS.CreateOrUpdateKeyValue(ctx, config) })
-	if err != nil {
-		return nil, fmt.Errorf("open the table %s: %w", name, err)
-	}
-	kv := bucket{b, opened}
-	return &Table[T]{kv: kv, mirror: mirror{kv: kv}}, nil
 }
 
 // Close stops the watched copy that List reads.
@@ -172,5 +152,5 @@ func (t *Table[T]) failed(verb, key string, err error) error {
 	if bus.Fenced(err) || errors.Is(err, jetstream.ErrKeyExists) {
 		return ErrChanged
 	}
-	return fmt.Errorf("%s %.100q in the table %s: %w", verb, key, t.kv.Bucket(), err)
+	return fmt.Errorf("%s %.100q in the table %s: %w", verb, key, t.kv.table, err)
 }

@@ -149,3 +149,17 @@ func TestShortIDsNeverRepeat(t *testing.T) {
 		}
 	}
 }
+
+func TestTablesOfOneBucketKeepApart(t *testing.T) {
+	b, ctx := streamtest.Bus(t), t.Context()
+	for value, name := range []string{"runs", "runs-of", "run"} {
+		table, err := state.Open[int](ctx, b, name)
+		must(t, err)
+		defer table.Close()
+		must(t, table.Create(ctx, "key", value))
+		entries, err := table.Entries(ctx, "")
+		if must(t, err); len(entries) != 1 || entries[0].Key != "key" || entries[0].Value != value {
+			t.Errorf("the table %s holds %+v", name, entries)
+		}
+	}
+}

@@ -108,21 +108,32 @@ func watch(ctx context.Context, kv bucket, prefix string, each func(jetstream.Ke
 func watchOnce(ctx context.Context, kv bucket, prefix string, options []jetstream.WatchOpt, each func(jetstream.KeyValueEntry) error) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
-	keys := []string{jetstream.AllKeys}
+	keys := []string{kv.prefix + jetstream.AllKeys}
 	if prefix = strings.TrimSuffix(prefix, "."); prefix != "" {
-		keys = []string{prefix, prefix + ".>"}
+		keys = []string{kv.prefix + prefix, kv.prefix + prefix + ".>"}
 	}
 	watcher, err := kv.WatchFiltered(watching, keys, options...)
 	if err != nil {
-		return fmt.Errorf("watch the table %s: %w: %w", kv.Bucket(), errBrokeOff, err)
+		return fmt.Errorf("watch the table %s: %w: %w", kv.table, errBrokeOff, err)
 	}
 	// The watcher blocks until each entry is taken, so its channel is read until it closes.
 	for entry := range watcher.Updates() {
+		if entry != nil {
+			entry = renamed{entry, strings.TrimPrefix(entry.Key(), kv.prefix)}
+		}
 		if watching.Err() == nil {
 			if err = each(entry); err != nil {
 				stop()
 			}
 		}
 	}
-	return cmp.Or(err, ctx.Err(), fmt.Errorf("watch the table %s: %w", kv.Bucket(), errBrokeOff))
+	return cmp.Or(err, ctx.Err(), fmt.Errorf("watch the table %s: %w", kv.table, errBrokeOff))
 }
+
+// renamed is an entry under the key that its table knows it by.
+type renamed struct {
+	jetstream.KeyValueEntry
+	key string
+}
+
+func (e renamed) Key() string { return e.key }

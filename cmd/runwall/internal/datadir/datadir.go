@@ -12,7 +12,7 @@ import (
 )
 
 // Format is the version of the directory's layout, and of all that is stored in it.
-const Format = 1
+const Format = 2
 
 // Restoring names a folder that is in the directory until a restore has finished.
 const Restoring = "restoring"
@@ -70,6 +70,8 @@ func (d *Dir) checkFormat() error {
 		return fmt.Errorf("%s holds %.20q, which is no format version: is this a Runwall data directory?", path, text)
 	case format > Format:
 		return fmt.Errorf("%s has format %d, and this Runwall reads up to %d: it was written by a newer version, so upgrade", d.path, format, Format)
+	case format < Format: // Each part migrates its own as it opens. From here on an older program must keep out.
+		return writeLine(path, strconv.Itoa(Format))
 	}
 	return nil
 }
