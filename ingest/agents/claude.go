@@ -51,7 +51,7 @@ func (d *Decoder) claude(kind string, line gjson.Result) {
 		d.claudeRequest(id.Str, model.Str, claudeUsage(usage), parent.Str == "")
 		d.claudeContent(schemas.AuthorAssistant, content, parent.Str == "")
 	case "user":
-		d.claudeContent(schemas.AuthorUser, line.Get("message.content"), false)
+		d.claudeContent(schemas.AuthorUser, field(field(line, "message"), "content"), false)
 	case "result":
 		d.claudeTotals(line)
 		d.claudeVerdict(line)
@@ -121,15 +121,15 @@ func (d *Decoder) claudeContent(author schemas.Author, content gjson.Result, own
 		d.say(author, content.Str)
 		return
 	}
-	for _, block := range content.ForEach {
-		switch kind := block.Get("type").Str; {
+	for block := range items(content) {
+		switch kind := field(block, "type").Str; {
 		case len(d.events) >= MaxLineEvents:
 			return
 		case kind == "text":
-			d.say(author, block.Get("text").Str)
+			d.say(author, field(block, "text").Str)
 			d.Spoke = d.Spoke || own
 		case kind == "thinking":
-			d.say(schemas.AuthorThinking, block.Get("thinking").Str)
+			d.say(schemas.AuthorThinking, field(block, "thinking").Str)
 		case strings.HasSuffix(kind, "tool_use"):
 			var id, name, input gjson.Result
 			if pick(block, member{"id", &id}, member{"name", &name}, member{"input", &input}); !d.knows(id.Str) {

@@ -45,7 +45,7 @@ func (d *Decoder) codex(kind string, line gjson.Result) {
 	case "error":
 		d.complain(cmp.Or(errorText(line), errorText(line.Get("error"))))
 	case "item.started", "item.updated", "item.completed":
-		d.codexItem(line.Get("item"), kind == "item.completed")
+		d.codexItem(field(line, "item"), kind == "item.completed")
 	}
 }
 
@@ -100,12 +100,12 @@ func (d *Decoder) codexItem(item gjson.Result, completed bool) {
 
 func (d *Decoder) codexCall(kind string, item gjson.Result, completed bool) {
 	var tool, arguments, result string
-	status := item.Get("status").Str
+	status := field(item, "status").Str
 	failed := status == "failed" || status == "declined"
 	switch kind {
 	case "command_execution":
-		tool, arguments, result = "shell", item.Get("command").String(), item.Get("aggregated_output").Str
-		if code := item.Get("exit_code"); code.Num != 0 {
+		tool, arguments, result = "shell", item.Get("command").String(), field(item, "aggregated_output").Str
+		if code := field(item, "exit_code"); code.Num != 0 {
 			failed, result = true, cmp.Or(result, "exit status "+code.Raw)
 		}
 	case "file_change":

@@ -41,7 +41,7 @@ func (d *Decoder) gemini(kind string, line gjson.Result) {
 	case "tool_use":
 		d.call(line.Get("tool_id").Str, line.Get("tool_name").Str, describe(line.Get("parameters")))
 	case "tool_result":
-		text := cmp.Or(readable(line.Get("output")), errorText(line.Get("error")))
+		text := cmp.Or(readable(field(line, "output")), errorText(line.Get("error")))
 		d.answer(line.Get("tool_id").Str, text, line.Get("status").Str == "error")
 	case "error":
 		if line.Get("severity").Str == "warning" {

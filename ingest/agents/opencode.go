@@ -24,7 +24,7 @@ func (d *Decoder) openCode(kind string, line gjson.Result) {
 	if d.Session == "" {
 		d.identify(line.Get("sessionID").Str, "")
 	}
-	part := line.Get("part")
+	part := field(line, "part")
 	switch kind {
 	case "step_start":
 		d.Outcome = ""
@@ -43,10 +43,10 @@ func (d *Decoder) openCode(kind string, line gjson.Result) {
 
 // openCodeTool reports a call and its result, which come in one line.
 func (d *Decoder) openCodeTool(part gjson.Result) {
-	id, state := part.Get("callID").Str, part.Get("state")
+	id, state := part.Get("callID").Str, field(part, "state")
 	d.call(id, part.Get("tool").Str, describe(state.Get("input")))
 	if status := state.Get("status").Str; status != "pending" && status != "running" {
-		text := cmp.Or(errorText(state.Get("error")), readable(state.Get("output")))
+		text := cmp.Or(errorText(state.Get("error")), readable(field(state, "output")))
 		d.answer(id, text, status == "error" || state.Get("metadata.exit").Num != 0)
 	}
 }
