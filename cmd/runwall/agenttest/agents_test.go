@@ -81,9 +81,13 @@ func agents() []agent {
 	}
 }
 
-// toward returns the flags of `runwall run` that send the agent to the stand-in.
+// toward returns the flags of `runwall run` that send the agent straight to a stand-in, past the gateway.
 func (a agent) toward(model *standin.Server) []string {
-	flags := []string{"--allow", model.Address, "--env", a.redirect + "=http://" + model.Address + a.path, "--timeout", "100s"}
+	return append(a.usual(), "--allow", model.Address, "--env", a.redirect+"=http://"+model.Address+a.path)
+}
+
+func (a agent) usual() []string {
+	flags := []string{"--timeout", "100s"}
 	if a.model != "" {
 		flags = append(flags, "--model", a.model)
 	}
@@ -93,7 +97,8 @@ func (a agent) toward(model *standin.Server) []string {
 func TestAgents(t *testing.T) {
 	for _, a := range agents() {
 		t.Run(a.name, func(t *testing.T) {
-			server := servertest.Start(t, "--allow-private", "127.0.0.1/32")
+			upstream := standin.Start(t, a.ourShell)
+			server := servertest.Start(t, append(upstream.Upstreams(), "--allow-private", "127.0.0.1/32")...)
 			request := schemas.ImageRequest{Name: "any-name", Agent: a.name}
 			if _, err := server.Client.BuildImage(t.Context(), request, func(text string) { t.Log(text) }); err != nil {
 				t.Fatal(err)
@@ -106,10 +111,10 @@ func TestAgents(t *testing.T) {
 				t.Fatal(stored.Stderr)
 			}
 			t.Run("with its own shell", func(t *testing.T) { a.usesItsOwnShell(t, server) })
-			t.Run("with tools in sandboxes", func(t *testing.T) { a.callsToolsAsRuns(t, server) })
+			t.Run("with tools in sandboxes", func(t *testing.T) { a.callsToolsAsRuns(t, server, upstream) })
 			t.Run("without code execution", func(t *testing.T) { a.isOfferedNoShell(t, server) })
 			if a.name == "claude" {
-				t.Run("through kills of the server", func(t *testing.T) { a.outlivesKills(t, server) })
+				t.Run("through kills of the server", func(t *testing.T) { a.outlivesKills(t, server, upstream) })
 			}
 			if a.name == "codex" {
 				t.Run("with its own patch tool", func(t *testing.T) { a.cannotPatch(t, server) })
@@ -122,28 +127,32 @@ func (a agent) usesItsOwnShell(t *testing.T, server *servertest.Server) {
 	model := standin.Start(t, a.ownShell)
 	id := server.Detach(t, slices.Concat(a.toward(model), []string{"--image", "any-name", "--secret", a.key, "--"}, a.ownCommand)...)
 	summary, live := watchWall(t, server, id)
-	a.checkRun(t, summary, live)
+	a.checkRun(t, summary, live, a.turns, 2)
 
 	server.Restart(t)
 	servertest.Eventually(t, "the tool's result to be in history", func() bool {
 		return strings.Contains(server.Must(t, "search", "sum=42", "--json"), string(id))
 	})
 	kept := server.Events(t, id)
-	a.checkRun(t, server.Wait(t, id), kept)
+	a.checkRun(t, server.Wait(t, id), kept, a.turns, 2)
 	if len(kept) != len(live) {
 		t.Errorf("history has %d events, and the wall had %d", len(kept), len(live))
 	}
 }
 
-func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server) {
-	model := standin.Start(t, a.ourShell)
+// callsToolsAsRuns has the ready agent as it ships: sealed, with the gateway as its way to the model.
+func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server, model *standin.Server) {
 	project := t.TempDir()
 	if err := os.WriteFile(filepath.Join(project, a.rulesFile), []byte(rules), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	id := server.Detach(t, append(a.toward(model), "--agent", a.name, "--code-execution", "--copy", project, "--prompt="+prompt)...)
+	id := server.Detach(t, append(a.usual(), "--agent", a.name, "--code-execution", "--budget", "1", "--copy", project, "--prompt="+prompt)...)
 	run, events := watchWall(t, server, id)
-	a.checkRun(t, run, events)
+	replies := len(model.Exchanges())
+	a.checkRun(t, run, events, replies, replies)
+	if run.CostSource != schemas.CostMetered || run.Class != schemas.ClassSealed || run.Refusals > 0 {
+		t.Errorf("want a sealed run with a metered cost and no refusal; got %+v\n%s", run, server.Must(t, "audit", string(id)))
+	}
 
 	if notices := ofType(events, schemas.EventNotice); len(notices) > 0 {
 		t.Errorf("a ready agent should meet no refusal, and warn of nothing:\n%s", transcript(notices))
@@ -202,8 +211,8 @@ func (a agent) cannotPatch(t *testing.T, server *servertest.Server) {
 	}
 }
 
-// checkRun wants one tool call, its result, the model's last word, and the usage of two replies.
-func (a agent) checkRun(t *testing.T, run schemas.Run, events []schemas.Event) {
+// checkRun wants one tool call, its result, the model's last word, and the usage of that many replies.
+func (a agent) checkRun(t *testing.T, run schemas.Run, events []schemas.Event, turns, replies int) {
 	t.Helper()
 	for kind, text := range map[schemas.EventType]string{
 		schemas.EventToolCall: "6*7", schemas.EventToolResult: "sum=42", schemas.EventMessage: standin.Answered,
@@ -212,9 +221,10 @@ func (a agent) checkRun(t *testing.T, run schemas.Run, events []schemas.Event) {
 			t.Errorf("no %s event holds %q", kind, text)
 		}
 	}
-	tokens := schemas.Tokens{Input: 2 * standin.InputTokens, CacheRead: 2 * standin.CachedTokens, Output: 2 * standin.OutputTokens}
-	if run.Status != schemas.StatusCompleted || run.Turns != a.turns || run.ToolCalls != 1 || run.Tokens != tokens {
-		t.Errorf("got %s with %d turns, %d tool calls and %+v; want completed, %d, 1 and %+v", run.Status, run.Turns, run.ToolCalls, run.Tokens, a.turns, tokens)
+	n := int64(replies)
+	tokens := schemas.Tokens{Input: n * standin.InputTokens, CacheRead: n * standin.CachedTokens, Output: n * standin.OutputTokens}
+	if run.Status != schemas.StatusCompleted || run.Turns != turns || run.ToolCalls != 1 || run.Tokens != tokens {
+		t.Errorf("got %s with %d turns, %d tool calls and %+v; want completed, %d, 1 and %+v", run.Status, run.Turns, run.ToolCalls, run.Tokens, turns, tokens)
 	}
 	if t.Failed() {
 		t.Fatalf("the run:\n%s", transcript(events))

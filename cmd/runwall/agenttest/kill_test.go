@@ -14,15 +14,15 @@ import (
 )
 
 // outlivesKills kills the server while the agent waits for the model, and again while it waits for its tool.
-// The first breaks its connection through the proxy, so it rests on the agent's own retry.
-func (a agent) outlivesKills(t *testing.T, server *servertest.Server) {
+// The first breaks its connection through the gateway, so it rests on the agent's own retry.
+func (a agent) outlivesKills(t *testing.T, server *servertest.Server, model *standin.Server) {
 	gates := t.TempDir()
 	server.Flags = append(server.Flags, "--allow-mount", gates)
 	server.Restart(t)
 	waiting := "echo ran >>calls; echo waiting; until [ -e /gates/open ]; do sleep 0.1; done; echo calls=$(wc -l <calls); " + script
-	model := standin.Start(t, standin.Call{Tool: a.ourShell.Tool, Args: map[string]any{"command": waiting}})
+	model.Play(standin.Call{Tool: a.ourShell.Tool, Args: map[string]any{"command": waiting}})
 	asked := model.StallNext()
-	id := server.Detach(t, append(a.toward(model), "--agent", a.name, "--code-execution", "--mount", gates+":/gates", "--prompt", "Run it.")...)
+	id := server.Detach(t, append(a.usual(), "--agent", a.name, "--code-execution", "--mount", gates+":/gates", "--prompt", "Run it.")...)
 	select {
 	case <-asked:
 	case <-servertest.Context(t).Done():
@@ -43,12 +43,13 @@ func (a agent) outlivesKills(t *testing.T, server *servertest.Server) {
 	server.Start(t)
 
 	run, events := server.Wait(t, id), server.Events(t, id)
-	a.checkRun(t, run, events)
+	a.checkRun(t, run, events, 2, 2)
 	if result := transcript(ofType(events, schemas.EventToolResult)); len(tools()) != 1 || !strings.Contains(result, "calls=1") || strings.Count(result, "waiting") != 1 {
 		t.Errorf("want one tool that ran once; got %d, and the result %q", len(tools()), result)
 	}
 
-	calm := server.Wait(t, server.Detach(t, append(a.toward(standin.Start(t, a.ourShell)), "--agent", a.name, "--code-execution", "--prompt", "Run it.")...))
+	model.Play(a.ourShell)
+	calm := server.Wait(t, server.Detach(t, append(a.usual(), "--agent", a.name, "--code-execution", "--prompt", "Run it.")...))
 	if run.CostUSD == nil || calm.CostUSD == nil || *run.CostUSD != *calm.CostUSD {
 		t.Errorf("the cost differs from that of a run without kills:\n%s\n%s", server.Must(t, "show", string(id)), server.Must(t, "show", string(calm.ID)))
 	}

@@ -88,16 +88,19 @@ func opencode() schemas.AgentDefinition {
 		Name:        "opencode",
 		Description: "OpenCode, with Runwall's tools in place of its own. Name its model as PROVIDER/MODEL.",
 		// Offline, it does not ask npm for its plugin library at each start.
-		Command: []string{"env", "npm_config_offline=true", "opencode", "run", "--format=json", modelFlag, "--", schemas.PromptPlaceholder},
-		Format:  schemas.FormatOpenCode,
-		Image:   schemas.ImageWithAgent + "opencode",
+		Command: []string{
+			"sh", "-c", `GOOGLE_GEMINI_BASE_URL=${GOOGLE_GEMINI_BASE_URL:-https://generativelanguage.googleapis.com} npm_config_offline=true exec opencode "$@"`,
+			"opencode", "run", "--format=json", modelFlag, "--", schemas.PromptPlaceholder,
+		},
+		Format: schemas.FormatOpenCode,
+		Image:  schemas.ImageWithAgent + "opencode",
 		Env: map[string]string{
 			"OPENCODE_DISABLE_AUTOUPDATE":      "true",
 			"OPENCODE_DISABLE_MODELS_FETCH":    "true",
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS": "true",
 			"OPENCODE_DISABLE_PROJECT_CONFIG":  "true",
 			"OPENCODE_CONFIG_CONTENT": `{"enabled_providers":["anthropic","openai","google"],"share":"disabled","snapshot":false,` +
-				`"provider":{"google":{"options":{"baseURL":"{env:GOOGLE_GEMINI_BASE_URL}"}}},` +
+				`"provider":{"google":{"options":{"baseURL":"{env:GOOGLE_GEMINI_BASE_URL}/v1beta"}}},` +
 				`"instructions":["/work/AGENTS.md"],"permission":{"*":"deny","runwall_*":"allow"},` +
 				`"mcp":{"runwall":{"type":"local","command":["runwall-guest","mcp"],"timeout":86400000}}}`,
 		},

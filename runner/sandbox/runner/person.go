@@ -39,6 +39,9 @@ func (x *execution) consult(ctx context.Context, request schemas.ToolRequest) er
 	if err != nil {
 		return err
 	}
+	if isNew && item.Kind == schemas.InboxQuestion { // a tool call is recorded once it is decided
+		x.auditCall(request, nil)
+	}
 	if isNew {
 		x.notify(ctx, schemas.LevelInfo, "Waiting in the Inbox for "+item.Headline())
 	}

@@ -65,10 +65,14 @@ func writeOpenAI(e events, _ gjson.Result, r reply) {
 	id := "resp_" + rand.Text()
 	e.send(object{"type": "response.created", "response": object{"id": id}})
 	e.send(object{"type": "response.output_item.done", "output_index": 0, "item": item})
-	e.send(object{"type": "response.completed", "response": object{"id": id, "usage": object{
+	e.send(object{"type": "response.completed", "response": object{"id": id, "usage": responsesUsage()}})
+}
+
+func responsesUsage() object {
+	return object{
 		"input_tokens": InputTokens + CachedTokens, "input_tokens_details": object{"cached_tokens": CachedTokens},
 		"output_tokens": OutputTokens, "total_tokens": InputTokens + CachedTokens + OutputTokens,
-	}}})
+	}
 }
 
 func readGemini(request gjson.Result) conversation {
@@ -83,11 +87,15 @@ func writeGemini(e events, _ gjson.Result, r reply) {
 	if r.call != nil {
 		part = object{"functionCall": object{"name": r.call.Tool, "args": r.call.Args}}
 	}
-	e.send(object{
+	e.send(geminiChunk(part))
+}
+
+func geminiChunk(part object) object {
+	return object{
 		"candidates": []any{object{"index": 0, "finishReason": "STOP", "content": object{"role": "model", "parts": []any{part}}}},
 		"usageMetadata": object{
 			"promptTokenCount": InputTokens + CachedTokens, "cachedContentTokenCount": CachedTokens,
 			"candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + CachedTokens + OutputTokens,
 		},
-	})
+	}
 }

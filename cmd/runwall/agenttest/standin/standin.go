@@ -1,4 +1,4 @@
-// Package standin is a model server for tests. It speaks the streaming APIs of Anthropic, OpenAI
+// Package standin is a model server for tests. It speaks the APIs of Anthropic, OpenAI
 // and Gemini, and plays one part: it calls a tool, and then says what the tool answered.
 package standin
 
@@ -41,9 +41,9 @@ type Call struct {
 type Server struct {
 	// Address is HOST:PORT.
 	Address string
-	call    Call
 
 	mu        sync.Mutex
+	call      Call       // guarded by mu
 	exchanges []Exchange // guarded by mu
 	stall     atomic.Pointer[chan struct{}]
 }
@@ -74,13 +74,29 @@ type object = map[string]any
 func Start(t testing.TB, call Call) *Server {
 	s := &Server{call: call}
 	mux := http.NewServeMux()
-	mux.Handle("POST /v1/messages", s.handle(readAnthropic, writeAnthropic))
-	mux.Handle("POST /v1/responses", s.handle(readOpenAI, writeOpenAI))
-	mux.Handle("POST /v1beta/models/", s.handle(readGemini, writeGemini))
+	mux.Handle("POST /v1/messages", s.handle(readAnthropic, writeAnthropic, wholeAnthropic))
+	mux.Handle("POST /v1/responses", s.handle(readOpenAI, writeOpenAI, wholeOpenAI))
+	mux.Handle("POST /v1/chat/completions", s.handle(readChat, writeChat, wholeChat))
+	mux.Handle("POST /v1beta/models/", s.handle(readGemini, writeGemini, wholeGemini))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.Address = server.Listener.Addr().String()
 	return s
+}
+
+// Upstreams returns the flags of `runwall serve` that lead every API of its gateway here.
+func (s *Server) Upstreams() (flags []string) {
+	for _, api := range []string{"anthropic", "openai", "gemini"} {
+		flags = append(flags, "--gateway-upstream", api+"=http://"+s.Address)
+	}
+	return flags
+}
+
+// Play starts the server afresh, with another call.
+func (s *Server) Play(call Call) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.call, s.exchanges = call, nil
 }
 
 // Exchanges returns the requests so far.
@@ -97,7 +113,7 @@ func (s *Server) StallNext() <-chan struct{} {
 	return asked
 }
 
-func (s *Server) handle(read func(gjson.Result) conversation, write func(events, gjson.Result, reply)) http.HandlerFunc {
+func (s *Server) handle(read func(gjson.Result) conversation, write func(events, gjson.Result, reply), whole func(gjson.Result, string) object) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		keys := []string{r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")}
 		if !slices.Contains(keys, Key) {
@@ -112,6 +128,7 @@ func (s *Server) handle(read func(gjson.Result) conversation, write func(events,
 		heard := read(request)
 		s.mu.Lock()
 		s.exchanges = append(s.exchanges, Exchange{Tools: heard.tools, Body: string(body)})
+		call := s.call
 		s.mu.Unlock()
 
 		if asked := s.stall.Load(); asked != nil && len(heard.tools) > 0 && s.stall.CompareAndSwap(asked, nil) {
@@ -123,7 +140,12 @@ func (s *Server) handle(read func(gjson.Result) conversation, write func(events,
 		if heard.result.Exists() {
 			answer.text = Answered + heard.result.String()
 		} else if len(heard.tools) > 0 {
-			answer = reply{call: &s.call}
+			answer = reply{call: &call}
+		}
+		if answer.call == nil && !request.Get("stream").Bool() && !strings.HasSuffix(r.URL.Path, ":streamGenerateContent") {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, encode(whole(request, answer.text)))
+			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		write(events{w}, request, answer)
