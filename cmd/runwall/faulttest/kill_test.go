@@ -69,6 +69,14 @@ func TestRandomKillsLoseAndRepeatNothing(t *testing.T) {
 	endReport()
 	r.finish()
 	r.wantCounted(counters...)
+	r.wantMissionsDone(missions)
+	turns := r.wantEachCallOnce(calling)
+	r.wantSpend(1+turns+len(counters)+3*len(missions), turns)
+	t.Logf("%d kills with seed %d: %d tool calls, %d missions", *kills, *seed, turns, len(missions))
+}
+
+func (r *rig) wantMissionsDone(missions []string) {
+	t := r.t
 	for _, id := range missions {
 		r.Must(t, "mission", "wait", id)
 		last := servertest.JSON[schemas.Mission](t, r.User, "mission", "show", id).Steps[2].Attempts[0].Run
@@ -76,9 +84,6 @@ func TestRandomKillsLoseAndRepeatNothing(t *testing.T) {
 			t.Errorf("the steps of mission %s wrote %q", id, log)
 		}
 	}
-	turns := r.wantEachCallOnce(calling)
-	r.wantSpend(1+turns+len(counters)+3*len(missions), turns)
-	t.Logf("%d kills with seed %d: %d tool calls, %d missions", *kills, *seed, turns, len(missions))
 }
 
 func (r *rig) killWhileStarting(after time.Duration) {

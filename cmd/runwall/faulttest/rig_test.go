@@ -44,20 +44,27 @@ func newRig(t *testing.T, flags ...string) *rig {
 	t.Helper()
 	r := &rig{t: t, gates: t.TempDir(), seen: map[schemas.RunID]*[]schemas.Event{}}
 	r.Server = servertest.New(t, append(flags, "--allow-mount", r.gates)...)
-	db, err := clickhouse.Open(&driver.Options{Addr: []string{"socket"}, DialContext: func(ctx context.Context, name string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(r.Data, "clickhouse", name))
-	}})
-	must(t, err)
-	r.db, r.history = db, archive.Open(db)
+	r.openHistory()
 	t.Cleanup(func() {
-		r.viewers.Wait()
-		_ = db.Close()
 		if t.Failed() {
 			log := r.Log()
 			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-6000):])
 		}
 	})
 	return r
+}
+
+// openHistory also has the test wait for the viewers at its end.
+func (r *rig) openHistory() {
+	db, err := clickhouse.Open(&driver.Options{Addr: []string{"socket"}, DialContext: func(ctx context.Context, name string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(r.Data, "clickhouse", name))
+	}})
+	must(r.t, err)
+	r.db, r.history = db, archive.Open(db)
+	r.t.Cleanup(func() {
+		r.viewers.Wait()
+		_ = db.Close()
+	})
 }
 
 func must(t *testing.T, err error) {
