@@ -1,0 +1,22 @@
+import { expect, expectAccessible, test } from "./support";
+
+test("the operator drains and resumes the runner, which nobody else sees", async ({ server, tenant, page }) => {
+  await page.goto("/dashboard/runners");
+  await expect(page.getByRole("alert")).toContainText("Only the operator");
+  await expect(page.getByRole("link", { name: "Runners" })).toHaveCount(0);
+
+  const headers = { Authorization: `Bearer ${server.operatorToken}` };
+  const link = await fetch(`${server.url}/api/v1/sign-in-links`, { method: "POST", headers });
+  await page.goto(((await link.json()) as { url: string }).url);
+  await page.getByRole("link", { name: "Runners" }).click();
+  const row = page.getByRole("row").nth(1);
+  await expect(row).toContainText("Ready");
+  await row.getByRole("button", { name: /^Drain/ }).click();
+  await expect(row).toContainText("Drained");
+  await expect(page.getByText("No runner takes work")).toBeVisible();
+  await expectAccessible(page);
+
+  tenant.sandbox("sleep 600");
+  await row.getByRole("button", { name: /^Resume/ }).click();
+  await expect(page.getByText("1 of 1 taking work · 1 run")).toBeVisible();
+});
