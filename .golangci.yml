@@ -8,7 +8,7 @@ issues:
   max-same-issues: 0
 
 run:
-  build-tags: [agents]
+  build-tags: [cluster, agents]
 
 linters:
   default: standard

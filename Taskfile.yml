@@ -8,6 +8,8 @@ vars:
   LIBEXEC: bin/libexec
   LINT_VERSION: v2.15.0
   LINT: "{{.ROOT_DIR}}/.cache/tools/golangci-lint-{{.LINT_VERSION}}/golangci-lint"
+  CLUSTER_TOOLS: "{{.ROOT_DIR}}/.cache/tools/cluster"
+  CLUSTER_PATH: PATH="{{.CLUSTER_TOOLS}}:$PATH:{{.CLUSTER_TOOLS}}/seaweedfs/bin"
   VERSION:
     sh: git describe --tags --always --dirty 2>/dev/null || echo dev
 
@@ -25,6 +27,13 @@ tasks:
     desc: The same, with a dozen scripted runs going in real sandboxes
     deps: [build]
     cmd: bin/runwall serve --demo --data .data/demo {{.CLI_ARGS}}
+
+  cluster:
+    desc: Start three NATS servers, ClickHouse, S3, two walls, two runners and an archiver on this machine
+    deps: [build, nats-server, seaweedfs]
+    cmds:
+      - go build -trimpath -o "{{.CLUSTER_TOOLS}}/" ./cmd/runwall/cluster
+      - '{{.CLUSTER_PATH}} "{{.CLUSTER_TOOLS}}/cluster" {{.CLI_ARGS}}'
 
   build:
     desc: Build bin/runwall, and beside it runsc, the guest and ClickHouse
@@ -103,6 +112,11 @@ tasks:
     deps: [build]
     cmd: go test -trimpath -count 1 -timeout 20m -v ./cmd/runwall/faulttest -run 'RandomKills|Hostile' -bomb -kills 100 {{.CLI_ARGS}}
 
+  test:cluster:
+    desc: Start that cluster, kill each of its processes in turn under load, and check that nothing is lost
+    deps: [build, nats-server, seaweedfs]
+    cmd: '{{.CLUSTER_PATH}} go test -trimpath -tags cluster -count 1 -timeout 20m -v ./cmd/runwall/faulttest -run TestCluster {{.CLI_ARGS}}'
+
   test:agents:
     desc: Install the real agents from npm, and run them in sandboxes against a stand-in model
     deps: [build]
@@ -167,6 +181,18 @@ tasks:
     cmd: >-
       npx openapi-typescript ../schemas/openapi.json --output src/api/wire.gen.ts
       --root-types --root-types-no-schema-prefix --root-types-keep-casing {{.FLAGS}}
+
+  nats-server:
+    internal: true
+    cmd: go build -trimpath -o "{{.CLUSTER_TOOLS}}/nats-server" github.com/nats-io/nats-server/v2
+
+  seaweedfs:
+    internal: true
+    preconditions:
+      - sh: '{{.CLUSTER_PATH}}; command -v weed || command -v micromamba'
+        msg: "The cluster needs SeaweedFS: put its weed on your PATH, or install micromamba, which fetches it from conda-forge"
+    cmd: micromamba create --yes --quiet --prefix "{{.CLUSTER_TOOLS}}/seaweedfs" --channel conda-forge seaweedfs=4.18
+    status: ['{{.CLUSTER_PATH}}; command -v weed']
 
   linter:
     internal: true

@@ -14,6 +14,7 @@ const entries = allPages.flatMap(({ path, nav }) => (nav ? [{ path, ...nav }] : 
 
 export function Sidebar(): ReactNode {
   const me = useMe();
+  const shown = entries.filter((entry) => me.operator || !entry.operator);
   const [here] = useLocation();
   const signOut = useMutation({
     mutationFn: () => api("/sign-out", { method: "POST" }),
@@ -23,7 +24,7 @@ export function Sidebar(): ReactNode {
     <nav className="sidebar" aria-label="Main">
       <Logo />
       <ul>
-        {entries.map((entry) => (
+        {shown.map((entry) => (
           <li key={entry.path}>
             <Link href={entry.path} aria-current={`${here}/`.startsWith(`${entry.path}/`) ? "page" : undefined}>
               <entry.icon aria-hidden />

@@ -6,8 +6,8 @@ export interface PageEntry {
   /** A wouter pattern below /dashboard, such as "/missions/:id". */
   path: string;
   component: ComponentType;
-  /** Puts the page in the sidebar, lowest `order` first. */
-  nav?: { label: string; icon: LucideIcon; order: number; badge?: ComponentType };
+  /** Puts the page in the sidebar, lowest `order` first; with `operator`, in the operator's alone. */
+  nav?: { label: string; icon: LucideIcon; order: number; badge?: ComponentType; operator?: boolean };
 }
 
 const folders = import.meta.glob<readonly PageEntry[]>("../*/pages.{ts,tsx}", { eager: true, import: "pages" });

@@ -25,7 +25,13 @@ func (p *imagesPart) open(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	s.onClose(p.store.Close)
+	p.store.ServeBuilds(s.link.server, s.log)
 	return nil
 }
 
-func (p *imagesPart) routes(s *server) []route.Route { return imagesapi.Routes(p.store, s.log) }
+func (p *imagesPart) routes(s *server) []route.Route {
+	if !s.plays(roleRunner) {
+		return imagesapi.Routes(images.Remote{Store: p.store, Fleet: s.link.fleet}, s.log)
+	}
+	return imagesapi.Routes(p.store, s.log)
+}
