@@ -128,6 +128,144 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the channels to which alerts are sent */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["AlertChannel"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Make or change an alert channel */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AlertSettings"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["AlertChannel"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Remove an alert channel */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send an alert channel a test message; 424 says why it was not taken */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/backups": {
         parameters: {
             query?: never;
@@ -159,6 +297,68 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/budget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the tenant's monthly budget, and what this month has cost */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Budget"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Set the tenant's monthly budget; 0 removes it */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["BudgetRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Budget"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -340,6 +540,214 @@ export interface paths {
                     };
                     content: {
                         "application/json": components["schemas"]["Run"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the questions and tool calls that wait for a person, the oldest first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description With 1, the latest 200 that are settled follow. */
+                    all?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["InboxItem"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an item of the inbox */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["InboxItem"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox/{id}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer a question */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["InboxReply"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["InboxItem"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox/{id}/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve a tool call */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["InboxReply"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["InboxItem"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox/{id}/deny": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Deny a tool call, or decline a question; the run is told the text */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["InboxReply"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["InboxItem"];
                     };
                 };
                 default: components["responses"]["Problem"];
@@ -744,6 +1152,158 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runners": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the runners, with their load. For the operator. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Runner"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runners/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a runner that has stopped from the list. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runners/{name}/drain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a runner finish its work, and take no more. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Runner"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runners/{name}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a drained runner take work again. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Runner"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs": {
         parameters: {
             query?: never;
@@ -767,6 +1327,12 @@ export interface paths {
                     mission?: string;
                     /** @description The id of the run that called the tool. */
                     parent?: string;
+                    /** @description A project's name. */
+                    project?: string;
+                    /** @description A session's id. */
+                    session?: string;
+                    /** @description With session, one of its conversations. */
+                    conversation?: string;
                     /** @description KEY=VALUE; may be repeated. */
                     label?: string;
                     /** @description Part of the run's name, agent or id. */
@@ -891,6 +1457,45 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a run has tried, refused or not, with like attempts as one entry. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["AuditEntry"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/events": {
         parameters: {
             query?: never;
@@ -977,7 +1582,7 @@ export interface paths {
         get: {
             parameters: {
                 query?: {
-                    /** @description raw (standard output as it was written; the default), cast (asciicast v2) or text (a transcript). */
+                    /** @description raw (standard output as it was written; the default), cast (asciicast v2), text (a transcript) or otlp (an OpenTelemetry trace). */
                     format?: string;
                 };
                 header?: never;
@@ -1370,6 +1975,12 @@ export interface paths {
                     mission?: string;
                     /** @description The id of the run that called the tool. */
                     parent?: string;
+                    /** @description A project's name. */
+                    project?: string;
+                    /** @description A session's id. */
+                    session?: string;
+                    /** @description With session, one of its conversations. */
+                    conversation?: string;
                     /** @description KEY=VALUE; may be repeated. */
                     label?: string;
                     /** @description Part of the run's name, agent or id. */
@@ -1607,6 +2218,12 @@ export interface paths {
                     mission?: string;
                     /** @description The id of the run that called the tool. */
                     parent?: string;
+                    /** @description A project's name. */
+                    project?: string;
+                    /** @description A session's id. */
+                    session?: string;
+                    /** @description With session, one of its conversations. */
+                    conversation?: string;
                     /** @description KEY=VALUE; may be repeated. */
                     label?: string;
                     /** @description Part of the run's name, agent or id. */
@@ -1671,6 +2288,12 @@ export interface paths {
                     mission?: string;
                     /** @description The id of the run that called the tool. */
                     parent?: string;
+                    /** @description A project's name. */
+                    project?: string;
+                    /** @description A session's id. */
+                    session?: string;
+                    /** @description With session, one of its conversations. */
+                    conversation?: string;
                     /** @description KEY=VALUE; may be repeated. */
                     label?: string;
                     /** @description Part of the run's name, agent or id. */
@@ -2187,6 +2810,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give the installation's figures in Prometheus's text format. For the operator. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/plain": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/readyz": {
         parameters: {
             query?: never;
@@ -2264,15 +2924,174 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/signin/oidc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Send the browser to the sign-in provider. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The page of the dashboard to open afterwards. */
+                    next?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description See Other */
+                303: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/signin/oidc/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Take the provider's answer: set the cookie, and go to the dashboard. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The provider's code. */
+                    code?: string;
+                    /** @description Names the sign-in. */
+                    state?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description See Other */
+                303: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/signin/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the providers through which people can sign in. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SignInProvider"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/traces": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take spans by OTLP, as protobuf or JSON; each trace that follows the GenAI conventions is an external run */
+        post: {
+            parameters: {
+                query?: never;
+                header?: {
+                    /** @description gzip, if the body is compressed. */
+                    "Content-Encoding"?: string;
+                };
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/x-protobuf": string;
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/x-protobuf": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /**
-         * @description Action is a kind of thing that a run tries.
+         * @description Action is a kind of thing that a run tries. Clients must expect values that are not listed here.
          * @enum {string}
          */
-        Action: "exec" | "open" | "connect" | "request" | "tool";
+        Action: "exec" | "open" | "connect" | "request" | "tool" | "gap";
         /** @description Agent is a definition as a tenant has it. */
         Agent: {
             name: string;
@@ -2304,6 +3123,16 @@ export interface components {
             code_execution?: boolean;
             /** @description Tools lists the tools that the agent may call. Null allows all that its other rights do. */
             tools?: string[];
+            permissions?: {
+                [key: string]: components["schemas"]["Permission"];
+            };
+            /**
+             * @example 90s
+             * @example 24h
+             */
+            answer_timeout?: string;
+            gateway?: string;
+            budget?: number;
             labels?: {
                 [key: string]: string;
             };
@@ -2343,9 +3172,67 @@ export interface components {
             code_execution?: boolean;
             /** @description Tools lists the tools that the agent may call. Null allows all that its other rights do. */
             tools?: string[];
+            permissions?: {
+                [key: string]: components["schemas"]["Permission"];
+            };
+            /**
+             * @example 90s
+             * @example 24h
+             */
+            answer_timeout?: string;
+            gateway?: string;
+            budget?: number;
             labels?: {
                 [key: string]: string;
             };
+        };
+        /**
+         * @description AlertCause is what an alert is about.
+         * @enum {string}
+         */
+        AlertCause: "failed" | "attention" | "budget" | "test";
+        /** @description AlertChannel is a place to which a tenant's alerts are sent. */
+        AlertChannel: {
+            name: string;
+            kind: components["schemas"]["AlertKind"];
+            /** @description Host is all that is shown of the address. */
+            host: string;
+            on: components["schemas"]["AlertCause"][];
+            /**
+             * @example 90s
+             * @example 24h
+             */
+            group: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Secret signs a webhook's messages. It is in the answer to the request that made it, and in no other. */
+            secret?: string;
+            /** @description Waiting counts the alerts that are yet to be delivered. */
+            waiting: number;
+            delivered_at: string | null;
+            /** @description Error says why the last attempt failed, if it did. */
+            error?: string;
+        };
+        /**
+         * @description AlertKind is the form in which a channel gets its messages.
+         * @enum {string}
+         */
+        AlertKind: "webhook" | "slack";
+        /** @description AlertSettings makes or changes a channel. What it leaves out stays as it is. */
+        AlertSettings: {
+            kind?: components["schemas"]["AlertKind"];
+            /** @description URL is stored encrypted, and never shown again. */
+            url?: string;
+            /** @description On is failed, attention and budget for a new channel. */
+            on?: components["schemas"]["AlertCause"][];
+            /**
+             * @description Group is the least time between two messages: a minute for a new channel. While alerts keep coming it doubles, up to 32 times as long.
+             * @example 90s
+             * @example 24h
+             */
+            group?: string;
+            /** @description NewSecret replaces a webhook's signing secret. */
+            new_secret?: boolean;
         };
         /**
          * @description ArgType is the JSON type of a tool's argument.
@@ -2376,12 +3263,57 @@ export interface components {
             detail?: string;
             /** @description Count is how many like attempts this one stands for. Zero means one. */
             count?: number;
+            /**
+             * Format: date-time
+             * @description At is when the first of them was made. Its event comes a little later.
+             */
+            at?: string;
+        };
+        /** @description AuditEntry is a line of a run's record: all its attempts that are alike. */
+        AuditEntry: {
+            action: components["schemas"]["Action"];
+            target: string;
+            allowed: boolean;
+            /** @description Detail says more of the attempt, such as why it was refused. */
+            detail?: string;
+            /** @description Count is how many like attempts this one stands for. Zero means one. */
+            count?: number;
+            /**
+             * Format: date-time
+             * @description At is when the first of them was made. Its event comes a little later.
+             */
+            at?: string;
+            /** @description Seq is the first event that tells of them. */
+            seq: number;
+            /** @description Offset is how many seconds into the run the first was made. */
+            offset: number;
         };
         /**
          * @description Author says who a message is from.
          * @enum {string}
          */
         Author: "assistant" | "user" | "thinking";
+        /** @description Budget is what a tenant may spend in a month, and how far it is. */
+        Budget: {
+            /** @description MonthlyUSD is 0 where there is no budget. */
+            monthly_usd: number;
+            /** @description Month is the present one in UTC, such as 2026-12. */
+            month: string;
+            /** @description SpentUSD adds up the known costs of the runs that were dispatched in it. */
+            spent_usd: number;
+        };
+        /** @description BudgetRequest sets a tenant's monthly budget. 0 removes it. */
+        BudgetRequest: {
+            monthly_usd: number;
+        };
+        /** @description Capacity is what a runner's machine has in all. */
+        Capacity: {
+            /** @description Runs is how many have a sandbox at once, not counting their tools. */
+            runs: number;
+            cpus: number;
+            memory: number;
+            disk: number;
+        };
         /**
          * @description Class names an isolation profile.
          * @example sealed
@@ -2548,6 +3480,45 @@ export interface components {
             /** @description From is any image; left out, it is "host". */
             from?: string;
         };
+        /** @description InboxItem is a question of a run, or a tool call that needs approval. */
+        InboxItem: {
+            id: string;
+            kind: components["schemas"]["InboxKind"];
+            run: components["schemas"]["RunID"];
+            run_name: string;
+            /** @description User dispatched the run. */
+            user: string;
+            tool: string;
+            /** @description Text is the question, or the call's arguments, with secrets masked and invisible characters spelled out. */
+            text: string;
+            /** @description Omitted is how much of the text's end is left out. */
+            omitted?: number;
+            /** @description Options are answers that the run suggests. Any other may be given. */
+            options?: string[];
+            status: components["schemas"]["InboxStatus"];
+            /** @description Answer is what the person wrote: the answer to a question, or the reason for a decision. */
+            answer: string;
+            answered_by: string;
+            /** Format: date-time */
+            asked_at: string;
+            /** Format: date-time */
+            expires_at: string;
+            settled_at: string | null;
+        };
+        /**
+         * @description InboxKind says what a run wants of a person.
+         * @enum {string}
+         */
+        InboxKind: "approval" | "question";
+        /** @description InboxReply is what a person says to an item. Only the answer to a question needs a text. */
+        InboxReply: {
+            text?: string;
+        };
+        /**
+         * @description InboxStatus is where an item of the inbox stands.
+         * @enum {string}
+         */
+        InboxStatus: "waiting" | "approved" | "denied" | "answered" | "timed_out" | "withdrawn";
         /** @description Keep says whether a run, with the tools that it called, is exempt from retention. */
         Keep: {
             kept: boolean;
@@ -2564,6 +3535,12 @@ export interface components {
          * @enum {string}
          */
         Level: "info" | "warning" | "error";
+        /** @description Load is how much of a runner's capacity is in use. */
+        Load: {
+            runs: number;
+            free_memory: number;
+            free_disk: number;
+        };
         /** @description Mark is a moment on a run's timeline. */
         Mark: {
             seq: number;
@@ -2615,6 +3592,9 @@ export interface components {
             started_at: string;
             ended_at: string | null;
             cost_usd: number | null;
+            /** @description BudgetUSD is the cost at which the mission is stopped. Reason is then budget. */
+            budget_usd?: number;
+            reason?: components["schemas"]["Reason"];
             /** @description LiveRun is a run of the mission that is in flight, if there is one. */
             live_run: components["schemas"]["RunID"];
             /** @description Steps are in the order of the file. */
@@ -2638,6 +3618,8 @@ export interface components {
             copies?: {
                 [key: string]: string;
             };
+            /** @description Budget takes the place of the file's. */
+            budget?: number;
         };
         /**
          * @description Need is a way in which a run needs a person.
@@ -2669,11 +3651,20 @@ export interface components {
             after?: components["schemas"]["FinishedStep"][];
             /** @description Needed says that later steps need this one, so its changes to /work are kept. */
             needed?: boolean;
+            /** @description MissionBudget is the budget of the whole mission, in US dollars. */
+            mission_budget?: number;
             /** @description Project, Session and Private become the run's, and its tools'. */
             project?: string;
             session?: string;
             private?: boolean;
+            /** @description Conversation makes the run a message: it gets the files of that conversation's thread, which are kept again at its end. */
+            conversation?: string;
         };
+        /**
+         * @description Permission says whether a run may call a tool.
+         * @enum {string}
+         */
+        Permission: "allow" | "deny" | "approve";
         /** @description Problem is an error whose text is meant for the caller. It travels as application/problem+json (RFC 9457). Any other error reaches a client only as "internal error". */
         Problem: {
             status: number;
@@ -2798,6 +3789,9 @@ export interface components {
             model: string;
             /** @description Session is the session that the run is a message of, else the agent's own thread id. */
             session: string;
+            /** @description Conversation is set for a message of a session. Thread is then the agent's own thread id. */
+            conversation?: string;
+            thread?: string;
             project?: string;
             /** @description Private says that only User and the tenant's admins may see the run. */
             private?: boolean;
@@ -2867,6 +3861,9 @@ export interface components {
             model: string;
             /** @description Session is the session that the run is a message of, else the agent's own thread id. */
             session: string;
+            /** @description Conversation is set for a message of a session. Thread is then the agent's own thread id. */
+            conversation?: string;
+            thread?: string;
             project?: string;
             /** @description Private says that only User and the tenant's admins may see the run. */
             private?: boolean;
@@ -2966,21 +3963,55 @@ export interface components {
             allow?: string[];
             /** @description Secrets name stored secrets; each becomes the environment variable of that name. */
             secrets?: string[];
-            /** @description Gateway names the model API that the run reaches through the runner, with a placeholder for its key. */
+            /** @description Gateway names the model APIs that the run reaches through the runner, with a placeholder for the key: anthropic, openai or gemini, several with commas, or none. One that ends in ? is left out if its key is not stored. */
             gateway?: string;
             /** @description Budget is the cost, in US dollars, at which the run is stopped. */
             budget?: number;
             /** @description Repo is URL[#REF] of a git repository, whose clone becomes /work. */
             repo?: string;
+            /** @description RepoSecret names the stored secret with which the runner reaches Repo. The sandbox never gets it. */
+            repo_secret?: string;
+            /** @description Push names a new branch of Repo, to which the changes go if the run completes. It may hold RunPlaceholder. */
+            push?: string;
+            /** @description PullRequest opens a pull request for that branch. */
+            pull_request?: boolean;
             /** @description Workspace names the workspace that the run runs in, in place of a sandbox of its own. */
             workspace?: string;
             /** @description CodeExecution lets the run call the shell, file and git tools. Null follows the definition, else it is off. */
             code_execution?: boolean;
             /** @description Tools lists the tools that the run may call. Null allows all that its other rights do. */
             tools?: string[];
+            /** @description Permissions say of a tool, of the group "file", or of "*" for the rest, whether it is allowed, denied or needs approval. */
+            permissions?: {
+                [key: string]: components["schemas"]["Permission"];
+            };
+            /**
+             * @description AnswerTimeout is how long a question or an approval waits for a person.
+             * @example 90s
+             * @example 24h
+             */
+            answer_timeout?: string;
             labels?: {
                 [key: string]: string;
             };
+        };
+        /** @description Runner is a process that runs sandboxes. */
+        Runner: {
+            name: string;
+            /** @description Region is a label that the operator gave it. */
+            region: string;
+            /** @description Classes are those whose runs it takes. None stands for all. */
+            classes: components["schemas"]["Class"][];
+            capacity: components["schemas"]["Capacity"];
+            version: string;
+            /** Format: date-time */
+            started_at: string;
+            /** @description Draining says that it takes no new work, and finishes what it has. */
+            draining: boolean;
+            alive: boolean;
+            /** @description Lost says that it has been away for so long that its runs were ended. */
+            lost: boolean;
+            load: components["schemas"]["Load"] | null;
         };
         /** @description Screen is a run's terminal as it stood after event Seq. A terminal of its size that plays Data, and then the events after Seq, shows exactly what it would have shown had it played them all. */
         Screen: {
@@ -3039,6 +4070,12 @@ export interface components {
             url: string;
             /** Format: date-time */
             expires_at: string;
+        };
+        /** @description SignInProvider is an OpenID Connect provider through which people can sign in. */
+        SignInProvider: {
+            name: string;
+            /** @description URL begins a sign-in. Its parameter next names the page to come back to. */
+            url: string;
         };
         /** @description Spend is what runs have cost. Groups and Rows each add up to Total. */
         Spend: {
@@ -3199,6 +4236,8 @@ export interface components {
             name: string;
             role: components["schemas"]["Role"];
             operator: boolean;
+            /** @description Subject is the sign-in provider's name for the member, whose role then follows the provider. */
+            subject?: string;
             /** Format: date-time */
             created_at: string;
         };
@@ -3227,11 +4266,19 @@ export interface components {
 export type Action = components['schemas']['Action'];
 export type Agent = components['schemas']['Agent'];
 export type AgentDefinition = components['schemas']['AgentDefinition'];
+export type AlertCause = components['schemas']['AlertCause'];
+export type AlertChannel = components['schemas']['AlertChannel'];
+export type AlertKind = components['schemas']['AlertKind'];
+export type AlertSettings = components['schemas']['AlertSettings'];
 export type ArgType = components['schemas']['ArgType'];
 export type Attempt = components['schemas']['Attempt'];
 export type Attention = components['schemas']['Attention'];
 export type Audit = components['schemas']['Audit'];
+export type AuditEntry = components['schemas']['AuditEntry'];
 export type Author = components['schemas']['Author'];
+export type Budget = components['schemas']['Budget'];
+export type BudgetRequest = components['schemas']['BudgetRequest'];
+export type Capacity = components['schemas']['Capacity'];
 export type Class = components['schemas']['Class'];
 export type Copy = components['schemas']['Copy'];
 export type CostSource = components['schemas']['CostSource'];
@@ -3247,9 +4294,14 @@ export type FramePage = components['schemas']['FramePage'];
 export type Image = components['schemas']['Image'];
 export type ImageProgress = components['schemas']['ImageProgress'];
 export type ImageRequest = components['schemas']['ImageRequest'];
+export type InboxItem = components['schemas']['InboxItem'];
+export type InboxKind = components['schemas']['InboxKind'];
+export type InboxReply = components['schemas']['InboxReply'];
+export type InboxStatus = components['schemas']['InboxStatus'];
 export type Keep = components['schemas']['Keep'];
 export type Kind = components['schemas']['Kind'];
 export type Level = components['schemas']['Level'];
+export type Load = components['schemas']['Load'];
 export type Mark = components['schemas']['Mark'];
 export type MarkKind = components['schemas']['MarkKind'];
 export type MarkPage = components['schemas']['MarkPage'];
@@ -3261,6 +4313,7 @@ export type MissionRequest = components['schemas']['MissionRequest'];
 export type Need = components['schemas']['Need'];
 export type NewToken = components['schemas']['NewToken'];
 export type Origin = components['schemas']['Origin'];
+export type Permission = components['schemas']['Permission'];
 export type Problem = components['schemas']['Problem'];
 export type Project = components['schemas']['Project'];
 export type ProjectChange = components['schemas']['ProjectChange'];
@@ -3275,12 +4328,14 @@ export type RunDetail = components['schemas']['RunDetail'];
 export type RunID = components['schemas']['RunID'];
 export type RunPage = components['schemas']['RunPage'];
 export type RunSpec = components['schemas']['RunSpec'];
+export type Runner = components['schemas']['Runner'];
 export type Screen = components['schemas']['Screen'];
 export type SearchHit = components['schemas']['SearchHit'];
 export type SearchPage = components['schemas']['SearchPage'];
 export type Secret = components['schemas']['Secret'];
 export type SecretValue = components['schemas']['SecretValue'];
 export type SignInLink = components['schemas']['SignInLink'];
+export type SignInProvider = components['schemas']['SignInProvider'];
 export type Spend = components['schemas']['Spend'];
 export type SpendGroup = components['schemas']['SpendGroup'];
 export type SpendRow = components['schemas']['SpendRow'];
