@@ -5,6 +5,7 @@ import { Link } from "wouter";
 import { api, isTemporary, statusOf } from "../api/http";
 import { hasEnded, reasonText } from "../api/runs";
 import type { RunDetail } from "../api/wire.gen";
+import { SideTabs } from "../record/SideTabs";
 import { IconButton } from "../ui/Button";
 import { Chip, ScriptedChip, ShortId, StatusBadge } from "../ui/badges";
 import { capitalize } from "../ui/format";
@@ -111,13 +112,15 @@ function Opened(props: RunViewProps & { run: RunDetail; onDeleted: () => void })
       <div className="run-body">
         <Stage run={run} playback={playback} marks={marks} arrows={!onClose} />
         <div className="run-side">
-          <section aria-label="Details" className="stack">
-            <Details run={run} />
-          </section>
-          <section aria-label="Timeline" className="run-timeline">
-            <h2>Timeline</h2>
-            <MarkList marks={marks} playback={playback} />
-          </section>
+          <SideTabs run={run}>
+            <section aria-label="Details" className="stack">
+              <Details run={run} />
+            </section>
+            <section aria-label="Timeline" className="run-timeline">
+              <h2>Timeline</h2>
+              <MarkList marks={marks} playback={playback} />
+            </section>
+          </SideTabs>
         </div>
       </div>
     </>

@@ -8,6 +8,7 @@ import { capitalize, formatPlural } from "../ui/format";
 import { queryWith } from "../ui/params";
 import { Signal, useSignal } from "../ui/signal";
 import type { Feed, FeedState } from "./feed";
+import { NeedRibbons } from "./needs";
 
 const noFeed = new Signal<FeedState>({ live: false });
 
@@ -36,7 +37,7 @@ export function Dot({ pulse }: { pulse: Pulse }): ReactNode {
   return <span className={`dot ${look}`} role="img" aria-label={label} title={label} />;
 }
 
-/** The strips beneath a run's output: what was skipped, why it cannot be streamed, and how it ended. */
+/** The strips beneath a run's output: what was skipped, why it cannot be streamed, what it needs, and how it ended. */
 export function Ribbons({ run, state: { skipped, failure } }: { run: Run; state: FeedState }): ReactNode {
   const moment = skipped && queryWith({ run: run.id, t: String(exactOffset(run, skipped.from)) });
   return (
@@ -47,6 +48,7 @@ export function Ribbons({ run, state: { skipped, failure } }: { run: Run; state:
         </p>
       )}
       {failure && <p className="ribbon failed truncate">Stream error: {failure}</p>}
+      <NeedRibbons run={run} />
       {hasEnded(run) && (
         <p className={`ribbon truncate ${run.status}`} title={run.detail}>
           <strong>{capitalize(run.status)}</strong> · {reasonText(run)}

@@ -13,6 +13,7 @@ import { setParams } from "../ui/params";
 import { useSignal } from "../ui/signal";
 import type { Filter } from "./arrange";
 import { feeds } from "./feeds";
+import { NeedFilter } from "./needs";
 import { density, sort } from "./settings";
 
 /** What the runs that pass the filter add up to. */
@@ -21,6 +22,7 @@ export function Totals({ runs }: { runs: readonly Run[] }): ReactNode {
   const running = (kind: string): number => count((run) => run.status === "running" && run.kind === kind);
   const queued = count((run) => run.status === "queued");
   const failed = count((run) => run.status === "failed");
+  const marked = count((run) => Boolean(run.attention?.length));
   const costs = runs.flatMap((run) => run.cost_usd ?? []);
   const unknown = count((run) => run.kind === "agent" && run.cost_usd === null);
   return (
@@ -28,6 +30,7 @@ export function Totals({ runs }: { runs: readonly Run[] }): ReactNode {
       <span>
         {formatPlural(running("agent"), "agent")}, {formatPlural(running("tool"), "tool")} running
       </span>{" "}
+      {marked > 0 && <span className="wall-needs">{`${marked} ${marked === 1 ? "needs" : "need"} a person `}</span>}
       {queued > 0 && <span>{queued} queued </span>}
       {failed > 0 && <span className="wall-failed">{failed} failed </span>}
       <span title="The cost so far of the runs on the wall">
@@ -93,6 +96,7 @@ export function Controls({ filter, missions }: { filter: Filter; missions: reado
         onChange={(mission) => setParams({ mission })}
         options={[{ value: "", label: "All missions" }, ...choices.map((id) => ({ value: id, label: shortId(id) }))]}
       />
+      <NeedFilter value={filter.need} />
       <Preferences />
       <IconButton label="Keys" icon={Keyboard} onClick={() => setHelping(true)} />
       {helping && <Keys onClose={() => setHelping(false)} />}
@@ -115,6 +119,7 @@ function Preferences(): ReactNode {
           { value: "start", label: "Start time" },
           { value: "name", label: "Name" },
           { value: "cost", label: "Cost" },
+          { value: "need", label: "Needs a person" },
         ]}
       />
       <Select

@@ -1,10 +1,11 @@
-import { ChevronLeft, ChevronRight, History, X } from "lucide-react";
+import { ChevronLeft, ChevronRight, History, ListChecks, X } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import type { Run } from "../api/wire.gen";
 import { ConnectionBanner } from "../shell/ConnectionBanner";
 import { TerminalView } from "../terminal/TerminalView";
 import { Button, IconButton } from "../ui/Button";
 import { Chip, ScriptedChip } from "../ui/badges";
+import { setParams } from "../ui/params";
 import { RunRail } from "../ui/RunRail";
 import { Dot, Ribbons, useFeedState } from "./FeedStatus";
 import { TILE_SCROLLBACK } from "./feed";
@@ -39,6 +40,9 @@ export function LiveView({ run, onStep, onReplay, onClose }: LiveViewProps): Rea
         <ScriptedChip run={run} />
         <Button icon={History} className="live-view-replay" onClick={onReplay}>
           Replay
+        </Button>
+        <Button icon={ListChecks} onClick={() => setParams({ side: "record" })}>
+          Record
         </Button>
         <IconButton label="Previous running run" icon={ChevronLeft} onClick={() => onStep(-1)} />
         <IconButton label="Next running run" icon={ChevronRight} onClick={() => onStep(1)} />

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Run } from "../api/wire.gen";
 import { live } from "../live/live";
+import { useRecordShown } from "../record/SideTabs";
 import { RunView } from "../replay/RunView";
 import { useLinkedMoment } from "../replay/useLinkedMoment";
 import { Modal } from "../ui/Dialog";
@@ -44,9 +45,10 @@ export function PopOut({ id, tiles, onClose }: PopOutProps): ReactNode {
 /** A run that is on the wall opens live, and stays so when it ends. A moment, a failure or an older run opens in replay. */
 function Opened({ id, onStep, onClose }: { id: string; onStep: (by: number) => void; onClose: () => void }): ReactNode {
   const moment = useLinkedMoment();
+  const recordShown = useRecordShown();
   const current = [...useSignal(live.runs).values()].find((run) => id.length >= 8 && run.id.startsWith(id));
   const [replaying, setReplaying] = useState(!current || current.status === "failed" || current.kind === "terminal");
-  if (!replaying && (moment.offset !== undefined || !current)) setReplaying(true);
+  if (!replaying && (moment.offset !== undefined || recordShown || !current)) setReplaying(true);
   if (current && !replaying) {
     return <LiveView run={current} onStep={onStep} onReplay={() => setReplaying(true)} onClose={onClose} />;
   }

@@ -5,6 +5,7 @@ import { Chip, Cost, ScriptedChip, ShortId } from "../ui/badges";
 import { formatPlural } from "../ui/format";
 import { Dot, type Pulse, Ribbons, useFeedState } from "./FeedStatus";
 import { useFeed } from "./feeds";
+import { Refusals } from "./needs";
 import { Tail } from "./Tail";
 import { useSeen } from "./useSeen";
 
@@ -44,6 +45,7 @@ function Face({ run, tile }: { run: Run; tile: RefObject<HTMLElement | null> }):
       <Ribbons run={run} state={state} />
       <div className="tile-bar tile-facts">
         <ShortId id={run.id} /> <Chip>{run.kind}</Chip> <span title="Sandbox class">{run.class}</span>{" "}
+        <Refusals run={run} />{" "}
         <span className="tile-progress">
           {formatPlural(run.turns, "turn")} ·{" "}
           <span title="Time since dispatch">

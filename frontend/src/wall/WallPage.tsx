@@ -49,15 +49,26 @@ export function WallPage(): ReactNode {
           <Grid layout={layout} onOpen={(run) => setParams({ run, t: null }, { push: true })} />
         )}
         {layout.tiles.length === 0 && (state === "connecting" ? <Loading /> : <Bare filtered={current.length > 0} />)}
-        {!kiosk && <RecentRuns filter={filter} tiled={tiled} />}
+        {!kiosk && !filter.need && <RecentRuns filter={filter} tiled={tiled} />}
       </div>
-      {open && <PopOut id={open} tiles={layout.tiles} onClose={() => setParams({ run: null, t: null, find: null })} />}
+      {open && (
+        <PopOut
+          id={open}
+          tiles={layout.tiles}
+          onClose={() => setParams({ run: null, t: null, find: null, side: null })}
+        />
+      )}
     </div>
   );
 }
 
 function useFilter(): Filter {
-  return { text: useParam("q") ?? "", kind: useParam("kind") ?? "", mission: useParam("mission") ?? "" };
+  return {
+    text: useParam("q") ?? "",
+    kind: useParam("kind") ?? "",
+    mission: useParam("mission") ?? "",
+    need: useParam("need") ?? "",
+  };
 }
 
 /** When the pop-out closes, the focus goes to the tile of the run that it showed last. */
@@ -72,7 +83,7 @@ function useFocusAfter(open: string | null): void {
 function Bare({ filtered }: { filtered: boolean }): ReactNode {
   return filtered ? (
     <Empty icon={SearchX} title="No live run matches the filter">
-      <Button onClick={() => setParams({ q: null, kind: null, mission: null })}>Clear the filter</Button>
+      <Button onClick={() => setParams({ q: null, kind: null, mission: null, need: null })}>Clear the filter</Button>
     </Empty>
   ) : (
     <Empty icon={LayoutGrid} title="Nothing is running">

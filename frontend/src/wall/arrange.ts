@@ -1,12 +1,22 @@
 import type { Run } from "../api/wire.gen";
 
-export type Sort = "start" | "name" | "cost";
+export type Sort = "start" | "name" | "cost" | "need";
 
 export interface Filter {
   text: string;
   kind: string;
   mission: string;
+  /** A mark, or "any". */
+  need: string;
 }
+
+/** The ways in which a run can need a person, the most pressing first. */
+export const needNames: Record<string, string> = {
+  waiting: "Waiting",
+  at_the_wall: "At the wall",
+  looping: "Looping",
+  stuck: "Stuck",
+};
 
 /** How long a tile stays after its run has ended. */
 const LINGER_MS = 60_000;
@@ -29,9 +39,10 @@ export function isCurrent(run: Run, now: number): boolean {
   return run.kind !== "terminal" && (!run.ended_at || now - Date.parse(run.ended_at) < LINGER_MS);
 }
 
-/** The same test as the server's, so that the wall and the list beneath it agree. */
-export function matches(run: Run, { text, kind, mission }: Filter): boolean {
+/** The same test as the server's, so that the wall and the list beneath it agree. Only live runs have marks. */
+export function matches(run: Run, { text, kind, mission, need }: Filter): boolean {
   return (
+    (!need || (run.attention ?? []).some((mark) => need === "any" || mark.need === need)) &&
     (!kind || run.kind === kind) &&
     run.mission.startsWith(mission) &&
     (!text || `${run.name}\n${run.agent}\n${run.id}`.toLowerCase().includes(text.toLowerCase()))
@@ -40,16 +51,28 @@ export function matches(run: Run, { text, kind, mission }: Filter): boolean {
 
 const names = new Intl.Collator(undefined, { numeric: true });
 
+const needs = Object.keys(needNames);
+
+/** The place of a run's most pressing mark; one without any comes after all of them. */
+function urgency(run: Run): number {
+  return Math.min(needs.length, ...(run.attention ?? []).map((mark) => needs.indexOf(mark.need)));
+}
+
 const orders: Record<Sort, (a: Run, b: Run) => number> = {
   start: () => 0,
   name: (a, b) => names.compare(a.name, b.name),
   cost: (a, b) => (b.cost_usd ?? -1) - (a.cost_usd ?? -1),
+  need: (a, b) => urgency(a) - urgency(b) || (b.refusals ?? 0) - (a.refusals ?? 0),
 };
 
-/** The oldest comes first, so that a new tile moves no other. */
+/** The oldest comes first, so that a new tile moves no other. By need, even a tool with a mark leads. */
 export function sorted(runs: readonly Run[], sort: Sort): Run[] {
   return runs
-    .map((run) => ({ run, rank: rankOf(run), at: Date.parse(run.dispatched_at) }))
+    .map((run) => ({
+      run,
+      rank: sort === "need" && run.attention?.length ? -1 : rankOf(run),
+      at: Date.parse(run.dispatched_at),
+    }))
     .sort((a, b) => a.rank - b.rank || orders[sort](a.run, b.run) || a.at - b.at || (a.run.id < b.run.id ? -1 : 1))
     .map(({ run }) => run);
 }

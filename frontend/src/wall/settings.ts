@@ -4,4 +4,4 @@ import type { Sort } from "./arrange";
 export type Density = "comfortable" | "compact";
 
 export const density: Setting<Density> = choiceSetting("density", ["comfortable", "compact"]);
-export const sort: Setting<Sort> = choiceSetting("sort", ["start", "name", "cost"]);
+export const sort: Setting<Sort> = choiceSetting("sort", ["start", "name", "cost", "need"]);

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,4 +49,27 @@ func auditRow(e schemas.AuditEntry) []string {
 		target += "  (" + e.Detail + ")"
 	}
 	return []string{fmt.Sprintf("%.3f", e.Offset), string(e.Action), result, strconv.Itoa(e.Count), target}
+}
+
+// marksText follows a run's status.
+func marksText(marks []schemas.Attention) (text string) {
+	for _, mark := range marks {
+		text += ", " + strings.ReplaceAll(string(mark.Need), "_", " ")
+	}
+	return text
+}
+
+func needsText(marks []schemas.Attention) string {
+	reasons := make([]string, len(marks))
+	for i, mark := range marks {
+		reasons[i] = mark.Why
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func refusalsText(r *schemas.Run) string {
+	if r.Refusals == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d (runwall audit %s --refused)", r.Refusals, r.ID.Short())
 }

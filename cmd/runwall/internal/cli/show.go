@@ -52,6 +52,8 @@ func describeRun(r *schemas.RunDetail) [][]string {
 		{"Name", r.Name},
 		{"Status", statusText(&r.Run)},
 		{"Why", r.Detail},
+		{"Needs a person", needsText(r.Attention)},
+		{"Refused", refusalsText(&r.Run)},
 		{"Kind", string(r.Kind)},
 		{"Class", string(r.Class)},
 		{"Command", commandText(r.Spec.Command)},
@@ -77,7 +79,7 @@ func describeRun(r *schemas.RunDetail) [][]string {
 
 func statusText(r *schemas.Run) string {
 	if !r.Status.Ended() {
-		return string(r.Status)
+		return string(r.Status) + marksText(r.Attention)
 	}
 	ending := r.Ending()
 	ending.Detail = ""
