@@ -19,6 +19,7 @@ export class TerminalModel {
   readonly tty: boolean;
   #terminal: Terminal;
   #scrollback: number;
+  #written = false;
   readonly #listeners = new Set<() => void>();
   readonly #waiting = new Set<() => void>();
 
@@ -29,7 +30,7 @@ export class TerminalModel {
     this.#terminal = this.#open(shape.cols, shape.rows);
   }
 
-  /** The emulator, for reading. A restore replaces it. */
+  /** The emulator, for reading. A restore may replace it. */
   get terminal(): Terminal {
     return this.#terminal;
   }
@@ -42,9 +43,11 @@ export class TerminalModel {
 
   /** Starts again from a screen, dropping all that came before, parsed or not. */
   restore(screen: Pick<Screen, "cols" | "rows" | "data">): void {
-    const { cols, rows } = this.#terminal;
-    this.dispose();
-    this.#terminal = this.#open(screen.cols || cols, screen.rows || rows);
+    const [cols, rows] = [screen.cols || this.#terminal.cols, screen.rows || this.#terminal.rows];
+    if (this.#written || cols !== this.#terminal.cols || rows !== this.#terminal.rows) {
+      this.dispose();
+      this.#terminal = this.#open(cols, rows);
+    }
     this.generation++;
     this.#write(fromBase64(screen.data ?? ""));
   }
@@ -94,6 +97,7 @@ export class TerminalModel {
 
   #write(bytes: Uint8Array, then?: () => void): void {
     const terminal = this.#terminal;
+    this.#written = true;
     this.backlog += bytes.length;
     terminal.write(bytes, () => {
       if (terminal !== this.#terminal) return;
