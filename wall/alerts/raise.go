@@ -37,11 +37,14 @@ type trouble struct {
 }
 
 func troublesOf(run *schemas.Run) (troubles []trouble) {
+	if run.Kind == schemas.KindTerminal { // A person is at it.
+		return nil
+	}
 	if run.Reason == schemas.ReasonBudget || run.BudgetUSD > 0 && run.CostUSD != nil && *run.CostUSD > run.BudgetUSD {
 		troubles = append(troubles, trouble{Cause: schemas.AlertBudget})
 	}
-	// Tools fail all day in an agent's hands, and a shell exits with the status of its last command.
-	if run.Status == schemas.StatusFailed && run.Reason != schemas.ReasonBudget && run.Parent == "" && run.Kind != schemas.KindTerminal {
+	// Tools fail all day in an agent's hands.
+	if run.Status == schemas.StatusFailed && run.Reason != schemas.ReasonBudget && run.Parent == "" {
 		troubles = append(troubles, trouble{Cause: schemas.AlertFailed})
 	}
 	for _, mark := range run.Attention {
