@@ -85,14 +85,14 @@ tasks:
 
   test:go:
     desc: Run the Go tests; flags of go test go after --
-    deps: [build]
+    deps: [promtool, build]
     cmds:
       - go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
       - go test -C cmd/bench -trimpath ./...
 
   test:race:
     desc: Run the Go tests, and the server that they start, under the race detector
-    deps: [build]
+    deps: [promtool, build]
     env: {CGO_ENABLED: "1"}
     cmds:
       - defer: go build -trimpath -o bin/ ./cmd/runwall
@@ -198,6 +198,21 @@ tasks:
     internal: true
     cmd: GOBIN="{{dir .LINT}}" go install -trimpath github.com/golangci/golangci-lint/v2/cmd/golangci-lint@{{.LINT_VERSION}}
     status: ['test -x "{{.LINT}}"']
+
+  # Only the program is unpacked: to install the package would start a Prometheus server.
+  promtool:
+    internal: true
+    dir: .cache/tools
+    preconditions:
+      - sh: command -v promtool || test -x promtool || command -v apt-get
+        msg: "The tests of the metrics need promtool, which comes with Prometheus: put it on PATH"
+    vars:
+      SUDO: {sh: 'test "$(id -u)" = 0 || echo sudo'}
+    cmds:
+      - "{{.SUDO}} apt-get update"
+      - apt-get download promtool 2>/dev/null || apt-get download prometheus
+      - dpkg-deb --fsys-tarfile prom*.deb | tar --extract --strip-components=3 ./usr/bin/promtool && rm prom*.deb
+    status: [command -v promtool || test -x promtool]
 
   chromium:
     internal: true

@@ -12,6 +12,8 @@ export class Server {
   readonly #data = mkdtempSync(join(tmpdir(), "runwall-"));
   #process: ChildProcess | undefined;
 
+  constructor(private readonly flags: readonly string[] = []) {}
+
   get operatorToken(): string {
     return readFileSync(join(this.#data, "owner.token"), "utf8").trim();
   }
@@ -20,7 +22,7 @@ export class Server {
   async start(): Promise<void> {
     if (this.#process) return;
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    const child = spawn(program, ["serve", "--data", this.#data, "--listen", listen]);
+    const child = spawn(program, ["serve", "--data", this.#data, "--listen", listen, ...this.flags]);
     this.#process = child;
     let printed = "";
     await new Promise<void>((ready, failed) => {

@@ -16,6 +16,7 @@ const downloads = [
   { format: "cast", name: "Recording", about: "asciicast v2, for asciinema's player" },
   { format: "text", name: "Transcript", about: "Plain text with times, and standard error" },
   { format: "raw", name: "Raw output", about: "The bytes that it wrote to standard output" },
+  { format: "otlp", name: "Trace", about: "OTLP as JSON, for an OpenTelemetry collector" },
 ];
 
 interface ActionsProps {

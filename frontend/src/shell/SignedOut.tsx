@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect } from "react";
 import { Logo } from "./Logo";
+import { ProviderButtons } from "./ProviderButtons";
 
 const REMEMBER_SECONDS = 3600;
 
@@ -15,7 +16,8 @@ export function SignedOut(): ReactNode {
       <title>Sign in · Runwall</title>
       <Logo />
       <h1>Sign in</h1>
-      <p>Runwall signs you in by a one-time link. Get one from a terminal:</p>
+      <ProviderButtons />
+      <p>A one-time link signs you in without a password. Get one from a terminal:</p>
       <pre>runwall open</pre>
       <p className="muted">
         With no token of your own, ask an admin to run <code>runwall user add NAME --role viewer</code> and send you the
