@@ -1,0 +1,44 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api } from "../api/http";
+import type { ToolDefinition } from "../api/wire.gen";
+import { type Option, Select } from "../ui/fields";
+import type { AgentDraft } from "./draft";
+
+type Chosen = AgentDraft["permissions"];
+
+const EVERY_TOOL = "*";
+const ASK_TOOL = "ask_person";
+
+const labels: Record<string, string> = {
+  [EVERY_TOOL]: "Every tool",
+  shell: "Shell",
+  file: "Files",
+  git: "Git",
+  [ASK_TOOL]: "Questions to a person",
+};
+
+function optionsOf(tool: string): Option<string>[] {
+  return [
+    { value: "", label: tool === EVERY_TOOL ? "Allow (default)" : "As every tool" },
+    { value: "allow", label: "Allow" },
+    ...(tool === ASK_TOOL ? [] : [{ value: "approve", label: "Approve each call" }]),
+    { value: "deny", label: "Deny" },
+  ];
+}
+
+/** A choice for each built-in and saved tool, and for any other that the definition names. */
+export function Permissions({ value, onChange }: { value: Chosen; onChange: (value: Chosen) => void }): ReactNode {
+  const saved = useQuery({ queryKey: ["tools"], queryFn: () => api<ToolDefinition[]>("/tools") }).data ?? [];
+  const chosen = new Map(Object.entries(value));
+  const named = new Map(Object.entries(labels));
+  return [...new Set([...named.keys(), ...saved.map(({ name }) => name), ...chosen.keys()])].map((tool) => (
+    <Select
+      key={tool}
+      label={named.get(tool) ?? tool}
+      options={optionsOf(tool)}
+      value={chosen.get(tool) ?? ""}
+      onChange={(permission) => onChange({ ...value, [tool]: permission })}
+    />
+  ));
+}

@@ -1,0 +1,86 @@
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { Wallet } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import type { Budget } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { TextField } from "../ui/fields";
+import { capitalize, formatCost } from "../ui/format";
+import { Notice } from "../ui/states";
+import { BudgetMeter } from "./BudgetMeter";
+
+const queryKey = ["budget"];
+
+/** Says how far the month's budget is spent, and lets those who manage the tenant change it. */
+export function MonthBudget(): ReactNode {
+  const { data } = useQuery({ queryKey, queryFn: () => api<Budget>("/budget"), refetchInterval: 15_000 });
+  const mayChange = useMay("manage");
+  const [editing, setEditing] = useState(false);
+  if (!data) return null;
+  const limited = data.monthly_usd > 0;
+  return (
+    <section className="card row month-budget" aria-label="This month's budget">
+      <h2>This month</h2>
+      {limited ? (
+        <BudgetMeter spent={data.spent_usd} budget={data.monthly_usd} />
+      ) : (
+        <span className="muted">{formatCost(data.spent_usd)} spent, with no budget</span>
+      )}
+      {limited && data.spent_usd >= data.monthly_usd && <span>No agent starts until the budget is raised.</span>}
+      {mayChange && (
+        <Button icon={Wallet} onClick={() => setEditing(true)}>
+          {limited ? "Change budget" : "Set a budget"}
+        </Button>
+      )}
+      {editing && <BudgetDialog budget={data} onClose={() => setEditing(false)} />}
+    </section>
+  );
+}
+
+function BudgetDialog({ budget, onClose }: { budget: Budget; onClose: () => void }): ReactNode {
+  const client = useQueryClient();
+  const [text, setText] = useState(String(budget.monthly_usd || ""));
+  const wanted = Number(text);
+  const save = useMutation({
+    mutationFn: () => api<Budget>("/budget", { method: "PUT", body: { monthly_usd: wanted } }),
+    onSuccess: (saved) => {
+      client.setQueryData(queryKey, saved);
+      onClose();
+    },
+  });
+  return (
+    <Dialog title="Monthly budget" onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          save.mutate();
+        }}
+      >
+        <TextField
+          label="US dollars for each calendar month (UTC)"
+          hint="Runs are warned at 80%, and stopped at 100%. Leave it empty for no budget."
+          type="number"
+          min={0.01}
+          step="any"
+          value={text}
+          onChange={setText}
+        />
+        {wanted > 0 && wanted <= budget.spent_usd && (
+          <Notice tone="warn">
+            {formatCost(budget.spent_usd)} is spent already, so every run that uses a model will be stopped.
+          </Notice>
+        )}
+        {save.error && <Notice tone="bad">{capitalize(save.error.message)}</Notice>}
+        <div className="row dialog-actions">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={save.isPending}>
+            Save
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,60 @@
+import { Inbox } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { runPath } from "../api/runs";
+import type { InboxItem } from "../api/wire.gen";
+import { capitalize, DASH, formatTime } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { type Column, Table } from "../ui/Table";
+import { useInbox } from "./useInbox";
+import { WaitingItem } from "./WaitingItem";
+import "./inbox.css";
+
+const excerpt = (text: string): ReactNode => (
+  <span className="inbox-excerpt truncate" title={text}>
+    {text || DASH}
+  </span>
+);
+
+const columns: readonly Column<InboxItem>[] = [
+  { header: "Outcome", cell: (item) => capitalize(item.status.replace("_", " ")) },
+  { header: "Run", cell: (item) => <Link href={runPath(item.run)}>{item.run_name}</Link> },
+  { header: "Asked", cell: (item) => excerpt(item.kind === "question" ? item.text : `${item.tool} · ${item.text}`) },
+  { header: "Reply", cell: (item) => excerpt(item.answer) },
+  { header: "By", cell: (item) => item.answered_by || DASH },
+  { header: "When", cell: (item) => formatTime(item.settled_at) },
+];
+
+export function InboxPage(): ReactNode {
+  const { data, error, refetch } = useInbox(true);
+  if (!data) {
+    return <Page title="Inbox">{error ? <Failure error={error} retry={refetch} /> : <Loading what="the inbox" />}</Page>;
+  }
+  const waiting = data.filter((item) => item.status === "waiting");
+  const settled = data.filter((item) => item.status !== "waiting");
+  return (
+    <Page title="Inbox" summary={waiting.length > 0 && `${waiting.length} waiting, the oldest first`}>
+      {error && <Notice tone="warn">This list may be out of date. {error.message}</Notice>}
+      {waiting.map((item) => (
+        <WaitingItem key={item.id} item={item} />
+      ))}
+      {waiting.length === 0 && (
+        <div className="card">
+          <Empty icon={Inbox} title="Nothing waits for you">
+            <p>
+              Agents' questions come here, and so do calls of the tools that need approval in an{" "}
+              <Link href="/agents">agent's settings</Link>.
+            </p>
+          </Empty>
+        </div>
+      )}
+      {settled.length > 0 && (
+        <>
+          <h2>Settled</h2>
+          <Table label="Settled" columns={columns} rows={settled} rowKey={(item) => item.id} />
+        </>
+      )}
+    </Page>
+  );
+}

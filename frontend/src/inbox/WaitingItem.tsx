@@ -1,0 +1,92 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { Check, MessageCircleQuestion, Send, ShieldQuestion, X } from "lucide-react";
+import { type ReactNode, useId, useState } from "react";
+import { Link } from "wouter";
+import { api } from "../api/http";
+import { useMay } from "../api/me";
+import { runPath } from "../api/runs";
+import type { InboxItem } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { ShortId } from "../ui/badges";
+import { TextArea } from "../ui/fields";
+import { capitalize, formatBytes, formatDuration, formatTime } from "../ui/format";
+import { Notice } from "../ui/states";
+import { inboxKey } from "./useInbox";
+
+export function WaitingItem({ item }: { item: InboxItem }): ReactNode {
+  const heading = useId();
+  const isQuestion = item.kind === "question";
+  const Icon = isQuestion ? MessageCircleQuestion : ShieldQuestion;
+  const left = Math.max(0, Date.parse(item.expires_at) - Date.now());
+  return (
+    <section className="card inbox-item" aria-labelledby={heading}>
+      <header className="row">
+        <Icon aria-hidden />
+        <h2 id={heading}>
+          <Link href={runPath(item.run)}>{item.run_name}</Link>{" "}
+          {isQuestion ? "asks" : `wants to call ${item.tool}`}
+        </h2>
+        <span className="muted">
+          <ShortId id={item.run} /> · {item.user}
+        </span>
+        <span className="muted inbox-deadline" title={formatTime(item.expires_at)}>
+          Times out in {formatDuration(left)}
+        </span>
+      </header>
+      <div className={isQuestion ? "inbox-text" : "inbox-text mono"} tabIndex={0}>
+        {item.text || "No arguments."}
+      </div>
+      {item.omitted !== undefined && (
+        <Notice tone="warn">The last {formatBytes(item.omitted as number)} of this call are not shown.</Notice>
+      )}
+      {useMay("act") && <Reply item={item} />}
+    </section>
+  );
+}
+
+type Verb = "answer" | "approve" | "deny";
+
+function Reply({ item }: { item: InboxItem }): ReactNode {
+  const client = useQueryClient();
+  const [text, setText] = useState("");
+  const reply = useMutation({
+    mutationFn: ([verb, text]: [Verb, string]) => api(`/inbox/${item.id}/${verb}`, { method: "POST", body: { text } }),
+    onSuccess: () => client.invalidateQueries({ queryKey: inboxKey }),
+  });
+  const isQuestion = item.kind === "question";
+  const ready = !reply.isPending && (!isQuestion || text.trim() !== "");
+  const accept = (): void => reply.mutate([isQuestion ? "answer" : "approve", text]);
+  return (
+    <>
+      {item.options && (
+        <div className="row inbox-options">
+          {[...new Set(item.options)].map((option) => (
+            <Button key={option} disabled={reply.isPending} onClick={() => reply.mutate(["answer", option])}>
+              {option}
+            </Button>
+          ))}
+        </div>
+      )}
+      <div className="row inbox-reply">
+        <TextArea
+          label={isQuestion ? "Answer" : "Reason"}
+          layout="bare"
+          rows={1}
+          placeholder={isQuestion ? "Your answer (Ctrl+Enter sends it)" : "A reason, if you like"}
+          value={text}
+          onChange={setText}
+          onKeyDown={(event) => {
+            if (isQuestion && ready && event.key === "Enter" && (event.ctrlKey || event.metaKey)) accept();
+          }}
+        />
+        <Button icon={X} disabled={reply.isPending} onClick={() => reply.mutate(["deny", text])}>
+          {isQuestion ? "Decline" : "Deny"}
+        </Button>
+        <Button variant="primary" icon={isQuestion ? Send : Check} disabled={!ready} onClick={accept}>
+          {isQuestion ? "Send" : "Approve"}
+        </Button>
+      </div>
+      {reply.error && <Notice tone="bad">{capitalize(reply.error.message)}</Notice>}
+    </>
+  );
+}
