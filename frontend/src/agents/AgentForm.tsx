@@ -3,6 +3,7 @@ import type { Agent, Format } from "../api/wire.gen";
 import { DefinitionForm, Section, useDraft } from "../definitions/DefinitionForm";
 import { Checkbox, type Option, Select, TextArea, TextField } from "../ui/fields";
 import { draftOf, settingsOf } from "./draft";
+import { Permissions } from "./Permissions";
 
 const formats: readonly Option<Format>[] = [
   { value: "auto", label: "Detect" },
@@ -18,6 +19,19 @@ const classes: readonly Option<string>[] = [
   { value: "sealed", label: "Sealed: no way out" },
   { value: "fenced", label: "Fenced: the allowed hosts" },
 ];
+
+const gateways: readonly Option<string>[] = [
+  { value: "", label: "None" },
+  { value: "anthropic", label: "Anthropic" },
+  { value: "openai", label: "OpenAI" },
+  { value: "gemini", label: "Gemini" },
+  { value: "anthropic?,openai?,gemini?", label: "Each whose key is stored" },
+];
+
+/** The usual choices, and the agent's own where it is none of them. */
+function gatewaysWith(own = ""): readonly Option<string>[] {
+  return gateways.some(({ value }) => value === own) ? gateways : [...gateways, { value: own, label: own }];
+}
 
 const REMOVE = {
   action: "Remove",
@@ -72,6 +86,12 @@ export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: r
           {draft.limitTools && (
             <TextField label="Tools" className="mono" hint="shell, file, git, or saved tools." {...bind("tools")} />
           )}
+          <Select
+            label="Gateway"
+            options={gatewaysWith(agent?.gateway)}
+            hint="The runner holds the API's key, and meters the cost."
+            {...bind("gateway")}
+          />
           <TextField label="Allowed hosts" className="mono" placeholder="api.example.com:443" {...bind("allow")} />
           <Select label="Class" options={classes} {...bind("class")} />
           <TextField
@@ -83,12 +103,17 @@ export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: r
           <TextField label="Mounts" className="mono" hint="SRC:DST of the runner, read-only." {...bind("mounts")} />
         </div>
       </Section>
+      <Section title="Permissions">
+        <Permissions {...bind("permissions")} />
+        <TextField label="Wait for a person" placeholder="1h" {...bind("answer_timeout")} />
+      </Section>
       <Section title="Limits">
         <TextField label="CPUs" type="number" min={0.01} step="any" placeholder="2" {...bind("cpus")} />
         <TextField label="Memory" placeholder="2GiB" {...bind("memory")} />
         <TextField label="Disk" placeholder="10GiB" {...bind("disk")} />
         <TextField label="Processes" type="number" min={1} placeholder="1024" {...bind("processes")} />
         <TextField label="Timeout" placeholder="24h" {...bind("timeout")} />
+        <TextField label="Budget (USD)" type="number" min={0} step="any" placeholder="None" {...bind("budget")} />
       </Section>
     </DefinitionForm>
   );

@@ -1,7 +1,7 @@
 import type { AgentDefinition, Format } from "../api/wire.gen";
 import { joinPairs, joinWords, splitPairs, splitWords } from "../definitions/words";
 
-type TextKey = Exclude<keyof AgentDefinition, "format" | "tty" | "code_execution">;
+type TextKey = Exclude<keyof AgentDefinition, "format" | "tty" | "code_execution" | "permissions">;
 
 /** An agent's settings as its form holds them. */
 export interface AgentDraft extends Record<TextKey, string> {
@@ -10,6 +10,8 @@ export interface AgentDraft extends Record<TextKey, string> {
   code_execution: boolean;
   /** Whether `tools` counts. An empty list allows no tool, and no list allows all. */
   limitTools: boolean;
+  /** Empty for a tool that has no permission of its own. */
+  permissions: Record<string, string>;
 }
 
 /** What is sent. The server reads a size from text too. */
@@ -37,6 +39,10 @@ export function draftOf(agent: AgentDefinition = { name: "", command: [] }): Age
     code_execution: agent.code_execution ?? false,
     limitTools: agent.tools !== undefined,
     tools: joinWords(agent.tools),
+    permissions: agent.permissions ?? {},
+    answer_timeout: agent.answer_timeout ?? "",
+    gateway: agent.gateway ?? "",
+    budget: String(agent.budget ?? ""),
     labels: joinPairs(agent.labels),
   };
 }
@@ -64,6 +70,10 @@ export function settingsOf(draft: AgentDraft): Settings {
     secrets: filled(names(draft.secrets)),
     code_execution: draft.code_execution,
     tools: draft.limitTools ? names(draft.tools) : undefined,
+    permissions: filled(Object.fromEntries(Object.entries(draft.permissions).filter(([, chosen]) => chosen))),
+    answer_timeout: draft.answer_timeout.trim() || undefined,
+    gateway: draft.gateway,
+    budget: Number(draft.budget),
     labels: filled(splitPairs(draft.labels, "Labels")),
   };
 }

@@ -9,7 +9,8 @@ const WARNING = 0.8;
 export function BudgetMeter({ spent, budget }: { spent: number | null; budget: number }): ReactNode {
   if (spent === null) return <span>{formatCost(budget)}, cost unknown</span>;
   const share = spent / budget;
-  const [tone, words] = share >= 1 ? ["bad", "used up"] : [share >= WARNING ? "warn" : "", `${Math.floor(100 * share)}%`];
+  const [tone, words] =
+    share >= 1 ? ["bad", "used up"] : [share >= WARNING ? "warn" : "", `${Math.floor(100 * share)}%`];
   return (
     <span className={`budget-meter ${tone}`}>
       <span>

@@ -29,7 +29,9 @@ const columns: readonly Column<InboxItem>[] = [
 export function InboxPage(): ReactNode {
   const { data, error, refetch } = useInbox(true);
   if (!data) {
-    return <Page title="Inbox">{error ? <Failure error={error} retry={refetch} /> : <Loading what="the inbox" />}</Page>;
+    return (
+      <Page title="Inbox">{error ? <Failure error={error} retry={refetch} /> : <Loading what="the inbox" />}</Page>
+    );
   }
   const waiting = data.filter((item) => item.status === "waiting");
   const settled = data.filter((item) => item.status !== "waiting");

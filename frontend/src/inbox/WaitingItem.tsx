@@ -23,8 +23,7 @@ export function WaitingItem({ item }: { item: InboxItem }): ReactNode {
       <header className="row">
         <Icon aria-hidden />
         <h2 id={heading}>
-          <Link href={runPath(item.run)}>{item.run_name}</Link>{" "}
-          {isQuestion ? "asks" : `wants to call ${item.tool}`}
+          <Link href={runPath(item.run)}>{item.run_name}</Link> {isQuestion ? "asks" : `wants to call ${item.tool}`}
         </h2>
         <span className="muted">
           <ShortId id={item.run} /> · {item.user}

@@ -6,6 +6,7 @@ import { api, statusOf } from "../api/http";
 import { useMay } from "../api/me";
 import { hasEnded, missionPath } from "../api/runs";
 import type { Mission, RunPage } from "../api/wire.gen";
+import { BudgetMeter } from "../budget/BudgetMeter";
 import { Button } from "../ui/Button";
 import { ShortId, StatusBadge } from "../ui/badges";
 import { Confirm } from "../ui/Dialog";
@@ -59,12 +60,12 @@ interface ViewProps {
 function MissionView({ mission, page, now, refresh }: ViewProps): ReactNode {
   const mayStop = useMay("act") && !hasEnded(mission);
   const [asking, setAsking] = useState(false);
+  const stopAsked = mission.stopped_by && `stop asked by ${mission.stopped_by}`;
   const totals: Record<string, ReactNode> = {
-    Status: (
-      <StatusBadge status={mission.status} detail={mission.stopped_by && `stop asked by ${mission.stopped_by}`} />
-    ),
+    Status: <StatusBadge status={mission.status} detail={mission.reason === "budget" ? "over budget" : stopAsked} />,
     Steps: <StepProgress steps={mission.steps} />,
     "Total cost": formatCost(mission.cost_usd),
+    ...(mission.budget_usd && { Budget: <BudgetMeter spent={mission.cost_usd} budget={mission.budget_usd} /> }),
     Elapsed: formatDuration(missionSpan(mission, now).length),
     Started: formatTime(mission.started_at),
     User: mission.user,

@@ -4,6 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { ParamSelect } from "../activity/filters";
 import { api, apiUrl } from "../api/http";
 import type { Spend } from "../api/wire.gen";
+import { MonthBudget } from "../budget/MonthBudget";
 import { formatCost, formatCount, formatPlural } from "../ui/format";
 import { Page } from "../ui/Page";
 import { setParams, useParam } from "../ui/params";
@@ -60,6 +61,7 @@ export function SpendPage(): ReactNode {
     <Page title="Spend" summary="A run counts at the time of its dispatch" actions={actions}>
       {data && error && <Notice tone="warn">These figures may be out of date. {error.message}</Notice>}
       {data?.spend.behind && <Notice tone="warn">History is catching up, so recent runs may be missing.</Notice>}
+      <MonthBudget />
       {data ? <Report {...data} /> : error ? <Failure error={error} retry={refetch} /> : <Loading what="spend" />}
     </Page>
   );

@@ -5,6 +5,7 @@ import { api } from "../api/http";
 import { useMay } from "../api/me";
 import { hasEnded, missionPath, reasonText } from "../api/runs";
 import type { Run } from "../api/wire.gen";
+import { BudgetMeter } from "../budget/BudgetMeter";
 import { Elapsed } from "../live/Elapsed";
 import { Button, CopyButton } from "./Button";
 import { Cost, StatusBadge } from "./badges";
@@ -32,6 +33,7 @@ export function RunRail({ run, more }: { run: Run; more?: Record<string, ReactNo
           Elapsed: <Elapsed run={run} />,
           Turns: formatCount(run.turns),
           Cost: <Cost run={run} />,
+          ...(run.budget_usd && { Budget: <BudgetMeter spent={run.cost_usd} budget={run.budget_usd} /> }),
           "Agent time": formatDuration(run.agent_time_ms),
           ...more,
         }}

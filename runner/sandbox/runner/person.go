@@ -5,6 +5,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -119,9 +120,12 @@ func (x *execution) markWaiting(ctx context.Context) []inbox.Item {
 	x.marking.Lock()
 	defer x.marking.Unlock()
 	waiting, err := x.runner.Inbox.Waiting(ctx, x.Tenant, x.ID)
-	if len(waiting) > 0 {
+	switch {
+	case len(waiting) > 1:
+		x.mark(ctx, schemas.NeedWaiting, fmt.Sprintf("it waits for %d replies, first for %s", len(waiting), waiting[0].Headline()))
+	case len(waiting) == 1:
 		x.mark(ctx, schemas.NeedWaiting, "it waits for "+waiting[0].Headline())
-	} else if err == nil {
+	case err == nil:
 		x.clear(ctx, schemas.NeedWaiting)
 	}
 	return waiting
