@@ -81,15 +81,6 @@ func mustExport(t *testing.T, u *servertest.User, spans ...sdktrace.ReadOnlySpan
 	}
 }
 
-func onlyRun(t *testing.T, u *servertest.User) schemas.Run {
-	t.Helper()
-	runs := servertest.JSON[[]schemas.Run](t, u, "ls")
-	if len(runs) != 1 {
-		t.Fatalf("got %d runs, want 1: %+v", len(runs), runs)
-	}
-	return runs[0]
-}
-
 func wantTracedTotals(t *testing.T, run schemas.Run) {
 	t.Helper()
 	const cost = 1500*3e-6 + 1500*0.3e-6 + 200*15e-6
@@ -168,7 +159,7 @@ func TestTraces(t *testing.T) {
 		spans := tracedAgent("forecaster", "out of patience")
 		mustExport(t, owner, spans[3], spans[3])
 		mustExport(t, owner, spans[2], spans[0])
-		if run := onlyRun(t, owner); run.Status != schemas.StatusRunning {
+		if run := servertest.JSON[schemas.Run](t, owner, "show", string(onlyRun(t, owner))); run.Status != schemas.StatusRunning {
 			t.Errorf("before its root, the run is %s", run.Status)
 		}
 		server.Kill(t)
@@ -176,7 +167,7 @@ func TestTraces(t *testing.T) {
 		mustExport(t, owner, spans...)
 		server.Kill(t)
 		server.Start(t)
-		run := owner.Wait(t, onlyRun(t, owner).ID)
+		run := owner.Wait(t, onlyRun(t, owner))
 		wantTracedTotals(t, run)
 		if got := run.Ending().String(); got != "failed (agent_error): out of patience" {
 			t.Errorf("got %s", got)
@@ -196,7 +187,7 @@ func TestTraces(t *testing.T) {
 			t.Errorf("a viewer was told %v", err)
 		}
 		mustExport(t, owner.As(t, owner.Must(t, "token", "create", "--report-only")), spans...)
-		run := owner.Wait(t, onlyRun(t, owner).ID)
+		run := owner.Wait(t, onlyRun(t, owner))
 		wantTracedTotals(t, run)
 		if run.Name != "forecaster" || run.Status != schemas.StatusCompleted || run.Session != "thread-1" ||
 			run.EndedAt.Sub(*run.StartedAt) != 10*time.Second || run.Labels["trace_id"] != spans[0].SpanContext().TraceID().String() {
@@ -225,7 +216,7 @@ func TestTraces(t *testing.T) {
 		if got := other.HTTP(t, http.MethodPost, "/v1/traces", string(asJSON), "Content-Type", "application/json; charset=utf-8"); got.Body != "{}" {
 			t.Fatalf("got %d %s", got.Status, got.Body)
 		}
-		wantTracedTotals(t, other.Wait(t, onlyRun(t, other).ID))
+		wantTracedTotals(t, other.Wait(t, onlyRun(t, other)))
 	})
 
 	t.Run("a root that is no GenAI span makes no run, and ends the one that follows", func(t *testing.T) {
@@ -244,7 +235,7 @@ func TestTraces(t *testing.T) {
 		}
 		send(`"spanId":"eee19b7ec3c1b174","parentSpanId":"eee19b7ec3c1b173","attributes":[{"key":"gen_ai.request.model","value":{"stringValue":"home-made"}},
 			{"key":"gen_ai.usage.prompt_tokens","value":{"intValue":"7"}}]`)
-		if run := owner.Wait(t, onlyRun(t, owner).ID); run.Turns != 1 || run.Tokens.Input != 7 || run.CostUSD != nil || run.Status != schemas.StatusCompleted {
+		if run := owner.Wait(t, onlyRun(t, owner)); run.Turns != 1 || run.Tokens.Input != 7 || run.CostUSD != nil || run.Status != schemas.StatusCompleted {
 			t.Errorf("got %+v", run)
 		}
 	})
