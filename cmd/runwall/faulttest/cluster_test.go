@@ -18,6 +18,7 @@ import (
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/libexec/libexectest"
+	"github.com/runwall/runwall/stream/state"
 )
 
 // clusterRig is a rig whose clients reach the walls through a balancer, so each reconnect is to the other one.
@@ -32,6 +33,7 @@ func TestCluster(t *testing.T) {
 	t.Run("killing each member in turn loses nothing", c.killEach) // First: it counts the tenant's runs.
 	t.Run("a wall receives only the output that its viewers watch", c.watchAtOneWall)
 	t.Run("runners take work by room and class, unless drained", c.shareWork)
+	t.Run("a wall has a runner build an image", c.buildOnARunner)
 	t.Run("a stranger is refused on each link", c.refuseStrangers)
 	t.Run("a dead runner's runs are lost, and never run again", c.loseRunners)
 }
@@ -77,9 +79,13 @@ func (c *clusterRig) killEach(t *testing.T) {
 		counters = append(counters, meanwhile)
 		r.Wait(t, meanwhile)
 		t.Logf("without %s, a new run took %.1f s", member.Name(), time.Since(killed).Seconds())
+		if member.Name() == "nats-1" { // A process can also start while a server is missing.
+			c.restart(t, "wall-2")
+		}
 		must(t, member.Start(t.Context()))
 		c.wantAllRunning(t)
 	}
+	c.loseQuorum(t)
 	endReport()
 	r.finish()
 	r.wantCounted(counters...)
@@ -88,6 +94,21 @@ func (c *clusterRig) killEach(t *testing.T) {
 	r.wantSpend(1+turns+len(counters)+3*len(missions), turns)
 	c.wantAllRunning(t)
 	t.Logf("%d kills: %d tool calls, %d missions", len(c.Members), turns, len(missions))
+}
+
+// loseQuorum takes two NATS servers away until every request and every lease has timed out.
+func (c *clusterRig) loseQuorum(t *testing.T) {
+	down := []*localcluster.Process{c.Process("nats-1"), c.Process("nats-2")}
+	for _, p := range down {
+		p.Kill()
+	}
+	time.Sleep(2*state.LeaseLife + 5*time.Second)
+	if got := c.at(t, "wall-1").HTTP(t, http.MethodGet, "/readyz", ""); got.Status != http.StatusServiceUnavailable {
+		t.Errorf("without a quorum a wall says that it is ready: %d %s", got.Status, got.Body)
+	}
+	for _, p := range down {
+		must(t, p.Start(t.Context()))
+	}
 }
 
 func (c *clusterRig) wantAllRunning(t *testing.T) {
@@ -184,6 +205,17 @@ func (c *clusterRig) shareWork(t *testing.T) {
 	c.operator.Must(t, "runner", "resume", second)
 	if got := c.at(t, "runner-1").HTTP(t, http.MethodGet, "/api/v1/runs", ""); got.Status != http.StatusNotFound {
 		t.Errorf("a runner answers the API with %d", got.Status)
+	}
+}
+
+// buildOnARunner names a base that only a runner refuses: its own data.
+func (c *clusterRig) buildOnARunner(t *testing.T) {
+	other := c.runner(t, "runner-2").Name
+	c.operator.Must(t, "runner", "drain", other)
+	defer c.operator.Must(t, "runner", "resume", other)
+	got := c.operator.Try(t, "image", "build", "mine", "--agent", "claude", "--from", c.Path("runner-1"))
+	if !strings.Contains(got.Stderr, "preparing") || !strings.Contains(got.Stderr, "overlaps the server's data directory") {
+		t.Errorf("want a runner's progress and refusal; got %+v", got)
 	}
 }
 
