@@ -25,6 +25,8 @@ func TestAPowerCutKeepsWhatWasSynced(t *testing.T) {
 			r.Data = filepath.Join(disk, "data")
 			r.Start(t)
 			r.furnish()
+			staged, err := r.Client.StageCopy(t.Context(), filepath.Dir(writeFile(t, "note", []byte("handed in"))))
+			must(t, err)
 			id := r.Detach(t, "--disk", "16MiB", "--", "sh", "-c", counter)
 			r.WaitForText(t, id, "counted 300.")
 			r.killClickHouse()
@@ -45,6 +47,10 @@ func TestAPowerCutKeepsWhatWasSynced(t *testing.T) {
 			}
 			servertest.Eventually(t, "history agrees with the log", func() bool { return cmp.Equal(events, after.archived(after.Wait(t, id))) })
 			after.wantFurnished()
+			reader, err := after.Client.Dispatch(t.Context(), schemas.RunSpec{Copy: staged, Command: []string{"cat", "note"}})
+			if must(t, err); after.Must(t, "tail", string(reader.ID)) != "handed in" {
+				t.Errorf("a copy that was staged before the cut is not whole: %s", after.Wait(t, reader.ID).Detail)
+			}
 		})
 	}
 }

@@ -37,6 +37,8 @@ type Source struct {
 	Log *runlog.Log
 	// History is nil where ClickHouse is not the server's own.
 	History *clickhouse.DB
+	// OutsideBlobs says that large files are not in the data directory.
+	OutsideBlobs bool
 
 	busy sync.Mutex // held from Open until the backup is sent; guards stagingDir
 }
@@ -49,8 +51,8 @@ func (s *Source) Open(ctx context.Context, caller schemas.Caller) (io.ReadCloser
 	if err := caller.May(schemas.RightOperate); err != nil {
 		return nil, err
 	}
-	if !s.Bus.Embedded() || s.History == nil {
-		return nil, schemas.Conflictf("this server uses an outside NATS or ClickHouse: back that up with its own tools, and copy the data directory")
+	if !s.Bus.Embedded() || s.History == nil || s.OutsideBlobs {
+		return nil, schemas.Conflictf("this server uses an outside NATS, ClickHouse or store of large files: back that up with its own tools, and copy the data directory")
 	}
 	if !s.busy.TryLock() {
 		return nil, schemas.Conflictf("another backup is being made")

@@ -22,7 +22,7 @@ type backupPart struct {
 }
 
 func (p *backupPart) open(_ context.Context, s *server) error {
-	p.source = &backup.Source{Dir: s.dir, Bus: s.bus.bus, Log: s.bus.log, History: s.archive.own}
+	p.source = &backup.Source{Dir: s.dir, Bus: s.bus.bus, Log: s.bus.log, History: s.archive.own, OutsideBlobs: s.bus.blobsAt != ""}
 	return p.source.Clear()
 }
 
