@@ -13,11 +13,14 @@ import (
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
 )
 
-// answerEveryClient has one answer that curl and fetch print, npm takes for a package, and git for a list of references.
+// answerEveryClient has one answer that curl and fetch print, npm takes for a package, git for a list of references, and pip for an index.
 func answerEveryClient(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/info/refs"):
 		_, _ = io.WriteString(w, strings.Repeat("a", 40)+"\trefs/heads/reached\n")
+	case strings.HasPrefix(r.URL.Path, "/simple/"):
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = io.WriteString(w, `<!DOCTYPE html><a href="p-1+reached.tar.gz">p</a>`)
 	case strings.HasSuffix(r.URL.Path, "/HEAD"):
 		http.NotFound(w, r)
 	default:
@@ -53,6 +56,7 @@ func TestClientsPassTheFenceWithNoSetUp(t *testing.T) {
 		{fetch, secure.URL, "reached"},
 		{`git ls-remote "$1/r"`, secure.URL, "reached"},
 		{`npm view --update-notifier=false --registry "$1" p description`, plain.URL, "reached"},
+		{`pip3 index versions --disable-pip-version-check --index-url "$1/simple" p`, secure.URL, "reached"},
 		{curl, strings.Replace(unlisted.URL, "https", "http", 1), refused},
 		{fetch, unlisted.URL, refused},
 		{curl, unlisted.URL, refused}, // Of a tunnel, curl shows only the status; the words are the run's notice.
