@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,8 @@ import (
 // Checkout says what a clone began with.
 type Checkout struct {
 	URL string `json:"url"`
+	// Ref is what was asked for after the #.
+	Ref string `json:"ref,omitzero"`
 	// Commit is empty for a repository without any.
 	Commit string `json:"commit"`
 	// Branch is empty where a tag or a commit was asked for.
@@ -76,6 +79,17 @@ type FileChange struct {
 	Masked bool `json:"masked,omitzero"`
 	// Omitted says that the file was too large to be kept.
 	Omitted bool `json:"omitted,omitzero"`
+}
+
+// Origin returns the path at which the file was before.
+func (f FileChange) Origin() WorkPath { return cmp.Or(f.From, f.Path) }
+
+// WhyLeft says why Changes.Pick leaves the file out.
+func (f FileChange) WhyLeft() string {
+	if f.Omitted {
+		return "which was too large to be kept"
+	}
+	return "which held a secret; name it to take it with a mask in its place"
 }
 
 // FolderChange is a folder that a run added or deleted.

@@ -27,7 +27,7 @@ func (c *Client) Clone(ctx context.Context, source Source, commit, dir string, u
 	if err != nil {
 		return schemas.Checkout{}, err
 	}
-	checkout := schemas.Checkout{URL: r.URL.String()}
+	checkout := schemas.Checkout{URL: r.URL.String(), Ref: r.Ref}
 	err = r.reach(ctx, dir, func(g git, address string) error {
 		if _, err := g.run(ctx, nil, r.fetching("clone", "--no-checkout", "--template=", "--", address, ".")...); err != nil {
 			return err
@@ -84,6 +84,8 @@ func (r *remote) checkOut(ctx context.Context, g git, commit string) error {
 	_, err := g.run(ctx, nil, append(append([]string{"checkout", "--quiet", "--force"}, target...), "--")...)
 	if err == nil && commit != "" {
 		_, err = g.run(ctx, nil, "reset", "--quiet", "--hard", commit, "--")
+		// Clones of one commit must not differ in what a later git rewrites.
+		err = errors.Join(err, os.RemoveAll(filepath.Join(g.dir, ".git", "ORIG_HEAD")))
 	}
 	// FETCH_HEAD names the relay.
 	return errors.Join(err, os.Remove(attributes), os.RemoveAll(filepath.Join(g.dir, ".git", "FETCH_HEAD")))

@@ -27,7 +27,8 @@ func TestTheGoldenChangesAreRead(t *testing.T) {
 		if err := packed.Write(t.Context(), blobs, "k", func(out io.Writer) error { _, err := out.Write(text); return err }); err != nil {
 			t.Fatal(err)
 		}
-		return New(nil, blobs, nil).readChanges(t.Context(), "k")
+		list, err := New(nil, nil, blobs, nil).readList(t.Context(), "k")
+		return list.Changes, err
 	}
 	got, err := read(golden)
 	want := diff(tree.Tree{"old": {Kind: tree.Folder, Mode: 0o755}}, tree.Tree{"new": {
@@ -36,7 +37,7 @@ func TestTheGoldenChangesAreRead(t *testing.T) {
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	if _, err := read(bytes.Replace(golden, []byte(`"format": 1`), []byte(`"format": 2`), 1)); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if _, err := read(bytes.Replace(golden, []byte(`"format": 1`), []byte(`"format": 3`), 1)); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a newer format gives %v", err)
 	}
 }

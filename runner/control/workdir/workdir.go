@@ -1,5 +1,5 @@
-// Package workdir fills a run's /work: with its staged copy and, for a step of a mission, the changes
-// of the steps that it needs. schemas/formats/changes.md describes what it stores.
+// Package workdir fills a run's /work, with its staged copy or its clone and the changes of the steps that
+// it needs, and keeps what the run changes there. schemas/formats/changes.md describes what it stores.
 package workdir
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/runwall/runwall/runner/control/copies"
 	"github.com/runwall/runwall/runner/control/internal/packed"
 	"github.com/runwall/runwall/runner/control/internal/tree"
+	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/record"
 )
@@ -23,28 +24,38 @@ import (
 type Work struct {
 	Tenant schemas.TenantID
 	Run    schemas.RunID
-	// Copy is the id of a staged copy, or empty.
+	// Copy is the id of a staged copy, and Repo a repository. At most one is set.
 	Copy   string
+	Repo   repos.Source
 	Origin schemas.Origin
 }
+
+func (w Work) shelf() Shelf { return RunShelf(w.Tenant, w.Run) }
+
+func (w Work) beginsEmpty() bool { return w.Copy == "" && w.Repo.Repo == "" && len(w.Origin.After) == 0 }
 
 // Store prepares and captures working folders.
 type Store struct {
 	copies *copies.Store
+	repos  *repos.Client
 	blobs  *blob.Bucket
 	record *record.Record
 }
 
 // New returns a Store that keeps a run's changes among that run's blobs.
-func New(staged *copies.Store, blobs *blob.Bucket, runs *record.Record) *Store {
-	return &Store{copies: staged, blobs: blobs, record: runs}
+func New(staged *copies.Store, git *repos.Client, blobs *blob.Bucket, runs *record.Record) *Store {
+	return &Store{copies: staged, repos: git, blobs: blobs, record: runs}
 }
 
 // Prepare fills the empty folder workDir with files that belong to uid and gid, and resultsDir with the
 // results of the steps that the run needs. Its error says in words why the run cannot start.
 func (s *Store) Prepare(ctx context.Context, work Work, workDir, resultsDir string, uid, gid int) error {
-	if work.Copy == "" && len(work.Origin.After) == 0 && !work.Origin.Needed {
+	if work.beginsEmpty() {
 		return nil
+	}
+	earlier, err := s.readEarlier(ctx, work)
+	if err != nil {
+		return err
 	}
 	root, err := os.OpenRoot(workDir)
 	if err != nil {
@@ -52,7 +63,14 @@ func (s *Store) Prepare(ctx context.Context, work Work, workDir, resultsDir stri
 	}
 	defer root.Close()
 	builder := tree.NewBuilder(root, uid, gid)
-	if work.Copy != "" {
+	var checkout *schemas.Checkout
+	if work.Repo.Repo != "" {
+		cloned, err := s.repos.Clone(ctx, work.Repo, pinned(work.Repo, earlier), workDir, uid, gid)
+		if err != nil {
+			return err
+		}
+		checkout = &cloned
+	} else if work.Copy != "" {
 		err := s.copies.Read(ctx, work.Tenant, work.Copy, func(archive io.Reader) error {
 			return builder.Unpack(archive, func(string) bool { return true })
 		})
@@ -60,10 +78,24 @@ func (s *Store) Prepare(ctx context.Context, work Work, workDir, resultsDir stri
 			return fmt.Errorf("copy the files into /work: %w", err)
 		}
 	}
-	if len(work.Origin.After) > 0 || work.Origin.Needed {
-		if err := s.prepareStep(ctx, work, builder); err != nil {
+	var base tree.Listing
+	if len(earlier) > 0 {
+		if base, err = builder.Describe(ctx, scanner(root, nil, true)); err != nil {
 			return err
 		}
+		builder.Adopt(base)
+		if err := s.followSteps(ctx, work, earlier, builder, base.Tree()); err != nil {
+			return err
+		}
+	}
+	if base, err = builder.Describe(ctx, scanner(root, base, work.Origin.Needed)); err == nil && checkout != nil {
+		err = s.keepStart(ctx, work.shelf(), root, base)
+	}
+	if err == nil {
+		err = s.writeBase(ctx, work.shelf(), root, base, checkout)
+	}
+	if err != nil {
+		return fmt.Errorf("note what /work begins with: %w", err)
 	}
 	if err := s.writeResults(ctx, work, resultsDir); err != nil {
 		return err
@@ -71,18 +103,33 @@ func (s *Store) Prepare(ctx context.Context, work Work, workDir, resultsDir stri
 	return builder.Finish()
 }
 
-func (s *Store) prepareStep(ctx context.Context, work Work, builder *tree.Builder) error {
-	base, err := builder.Describe(ctx)
-	if err != nil {
-		return err
-	}
-	merged := newMerge(base)
+// readEarlier returns the changes of each step that the run needs.
+func (s *Store) readEarlier(ctx context.Context, work Work) (lists []changeList, _ error) {
 	for _, step := range work.Origin.After {
-		changes, err := s.readChanges(ctx, blobKey(work.Tenant, step.Run, changesBlob))
+		list, err := s.readList(ctx, RunShelf(work.Tenant, step.Run).Key(changesBlob))
 		if err != nil {
-			return fmt.Errorf("read the changes of step %s: %w", step.Step, err)
+			return nil, fmt.Errorf("read the changes of step %s: %w", step.Step, err)
 		}
-		if err := merged.add(step.Step, changes); err != nil {
+		lists = append(lists, list)
+	}
+	return lists, nil
+}
+
+// pinned returns the commit from which earlier steps began, so that a push meanwhile does not part a mission's steps.
+func pinned(source repos.Source, earlier []changeList) string {
+	address, err := repos.Parse(source.Repo)
+	for _, list := range earlier {
+		if err == nil && list.Checkout != nil && list.Checkout.URL == address.URL.String() && list.Checkout.Ref == address.Ref {
+			return list.Checkout.Commit
+		}
+	}
+	return ""
+}
+
+func (s *Store) followSteps(ctx context.Context, work Work, earlier []changeList, builder *tree.Builder, base tree.Tree) error {
+	merged := newMerge(base)
+	for i, step := range work.Origin.After {
+		if err := merged.add(step.Step, earlier[i].Changes); err != nil {
 			return err
 		}
 	}
@@ -92,10 +139,7 @@ func (s *Store) prepareStep(ctx context.Context, work Work, builder *tree.Builde
 	if err := s.build(ctx, work, builder, base, merged); err != nil {
 		return fmt.Errorf("apply the changes of earlier steps: %w", err)
 	}
-	if !work.Origin.Needed {
-		return nil
-	}
-	return s.writeChanges(ctx, blobKey(work.Tenant, work.Run, baseBlob), diff(nil, merged.tree))
+	return nil
 }
 
 // build turns the folder from base into the merge's result.
@@ -119,7 +163,7 @@ func (s *Store) build(ctx context.Context, work Work, builder *tree.Builder, bas
 		if !slices.Contains(needed, step.Step) {
 			continue
 		}
-		err := packed.Read(ctx, s.blobs, blobKey(work.Tenant, step.Run, filesBlob), func(archive io.Reader) error {
+		err := packed.Read(ctx, s.blobs, RunShelf(work.Tenant, step.Run).Key(filesBlob), func(archive io.Reader) error {
 			return builder.Unpack(archive, func(name string) bool { return sources[name] == step.Step })
 		})
 		if err != nil {
@@ -139,49 +183,4 @@ func (s *Store) build(ctx context.Context, work Work, builder *tree.Builder, bas
 		}
 	}
 	return nil
-}
-
-// Capture stores what a run changed in workDir, if a later step needs that. The run's sandboxes must be dead.
-func (s *Store) Capture(ctx context.Context, work Work, workDir string) error {
-	if !work.Origin.Needed {
-		return nil
-	}
-	if err := s.capture(ctx, work, workDir); err != nil {
-		return fmt.Errorf("keep the step's changes to /work: %w", err)
-	}
-	return nil
-}
-
-func (s *Store) capture(ctx context.Context, work Work, workDir string) error {
-	prepared, err := s.readChanges(ctx, blobKey(work.Tenant, work.Run, baseBlob))
-	if err != nil {
-		return err
-	}
-	before := tree.Tree{}
-	for _, c := range prepared {
-		before[string(c.Path)] = c.After
-	}
-	root, err := os.OpenRoot(workDir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	after, err := tree.Scan(ctx, root)
-	if err != nil {
-		return err
-	}
-	changes := diff(before, after)
-	var written []string
-	for _, c := range changes {
-		if c.needsContent() {
-			written = append(written, string(c.Path))
-		}
-	}
-	err = packed.Write(ctx, s.blobs, blobKey(work.Tenant, work.Run, filesBlob), func(out io.Writer) error {
-		return tree.Pack(out, root, written)
-	})
-	if err != nil {
-		return err
-	}
-	return s.writeChanges(ctx, blobKey(work.Tenant, work.Run, changesBlob), changes)
 }

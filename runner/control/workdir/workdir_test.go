@@ -69,7 +69,7 @@ func TestADiamondOfSteps(t *testing.T) {
 				if test.conflict == "" {
 					sh(t, plain, script)
 				}
-				if err := control.Workdir.Capture(t.Context(), work, dir); err != nil {
+				if err := control.Workdir.Capture(t.Context(), work, dir, nil); err != nil {
 					t.Fatal(err)
 				}
 				return schemas.FinishedStep{Step: name, Run: work.Run}

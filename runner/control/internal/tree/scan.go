@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"archive/tar"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,152 +10,173 @@ import (
 	"os"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/runwall/runwall/schemas"
 )
 
-// maxScanSize bounds what Scan reads. A sparse file can be far larger than its disk.
-const maxScanSize = 10 * schemas.MaxCopySize
+const (
+	// maxScanSize bounds what Scan reads. A sparse file can be far larger than its disk.
+	maxScanSize = 10 * schemas.MaxCopySize
+	// clockTick is longer than a step of the clock that dates files. Within it, a file can change and keep its times.
+	clockTick = 20 * time.Millisecond
+	// unreadPrefix begins the digest of a file that was too large to read.
+	unreadPrefix = "unread:"
+)
 
-// Scan describes a folder that nothing is changing. It leaves out sockets, pipes and devices. A folder
+// Entry is what a scan knows of a path.
+type Entry struct {
+	Node
+	Size int64
+	Modified time.Time
+	// Stamp changes whenever the file does. It is empty where that cannot be promised.
+	Stamp   string
+	Ignored bool
+}
+
+// Listing holds an entry for each path beneath a folder.
+type Listing map[string]Entry
+
+// Tree returns the listing's nodes.
+func (l Listing) Tree() Tree {
+	nodes := make(Tree, len(l))
+	for name, entry := range l {
+		nodes[name] = entry.Node
+	}
+	return nodes
+}
+
+// Unread reports whether a scan passed over the file's content.
+func (n Node) Unread() bool { return strings.HasPrefix(n.Digest, unreadPrefix) }
+
+// Scanner describes folders.
+type Scanner struct {
+	// Known spares it reading a file whose stamp is the same.
+	Known Listing
+	// Ignored is asked of each folder before what it holds.
+	Ignored func(name string, folder bool) bool
+	// Prune lists what is ignored without a node, and does not look into it.
+	Prune bool
+	// MaxFile is the size beyond which a file is not read, unless it is 0.
+	MaxFile schemas.ByteSize
+}
+
+// Scan describes a folder. It leaves out sockets, pipes, devices and what vanishes meanwhile. A folder
 // that its owner may not read or enter is opened up, and stays so.
-func Scan(ctx context.Context, root *os.Root) (Tree, error) {
-	s := scanner{root: root, tree: Tree{}}
-	return s.tree, s.folder(ctx, ".")
+func (s Scanner) Scan(ctx context.Context, root *os.Root) (Listing, error) {
+	w := walk{Scanner: s, listing: make(Listing, len(s.Known))}
+	return w.listing, w.folder(ctx, root, ".")
 }
 
-type scanner struct {
-	root  *os.Root
-	tree  Tree
-	tally Tally
+type walk struct {
+	Scanner
+	listing Listing
+	tally   Tally
 }
 
-func (s *scanner) folder(ctx context.Context, dir string) error {
-	file, err := s.root.Open(dir)
+func (w *walk) folder(ctx context.Context, dir *os.Root, name string) error {
+	file, err := dir.Open(".")
 	if err != nil {
 		return err
 	}
-	names, err := file.Readdirnames(schemas.MaxCopyEntries + 1)
+	bases, err := file.Readdirnames(schemas.MaxCopyEntries + 1)
 	_ = file.Close()
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	for _, base := range names {
-		if dir == "." && base == "lost+found" {
+	for _, base := range bases {
+		if name == "." && base == "lost+found" {
 			continue // It belongs to the file system that bounds the folder's size.
 		}
-		if err := s.entry(ctx, path.Join(dir, base)); err != nil {
+		if err := w.entry(ctx, dir, base, path.Join(name, base)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *scanner) entry(ctx context.Context, name string) error {
-	info, err := s.root.Lstat(name)
+func (w *walk) entry(ctx context.Context, dir *os.Root, base, name string) error {
+	info, err := dir.Lstat(base)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(ctx.Err(), checkPath(name), s.tally.add(name, info.Size(), maxScanSize)); err != nil {
+	entry := Entry{Modified: info.ModTime(), Ignored: w.Ignored(name, info.IsDir())}
+	if err := errors.Join(ctx.Err(), checkPath(name), w.tally.add(name, 0, maxScanSize)); err != nil {
 		return err
 	}
-	mode := info.Mode().Perm()
-	switch info.Mode().Type() {
-	case fs.ModeDir:
-		s.tree[name] = Node{Kind: Folder, Mode: mode}
-		if mode&0o500 != 0o500 {
-			if err := s.root.Chmod(name, mode|0o500); err != nil {
-				return err
-			}
-		}
-		return s.folder(ctx, name)
-	case fs.ModeSymlink:
-		target, err := s.root.Readlink(name)
-		sum := sha256.Sum256([]byte(target))
-		s.tree[name] = Node{Kind: Link, Digest: hex.EncodeToString(sum[:])}
-		return err
-	case 0:
-		digest, err := digestFile(s.root, name, info)
-		s.tree[name] = Node{Kind: File, Mode: mode, Digest: digest}
-		return err
+	switch mode := info.Mode(); {
+	case entry.Ignored && w.Prune:
+	case mode.IsDir():
+		entry.Node = Node{Kind: Folder, Mode: mode.Perm()}
+		w.listing[name] = entry
+		return w.enter(ctx, dir, base, name, mode.Perm())
+	case mode.Type() == fs.ModeSymlink:
+		var target string
+		target, err = dir.Readlink(base)
+		entry.Node, entry.Size = Node{Kind: Link, Digest: Digest([]byte(target))}, int64(len(target))
+	case mode.IsRegular():
+		err = w.file(dir, name, info, &entry)
+	default:
+		return nil
 	}
-	return nil
-}
-
-func digestFile(root *os.Root, name string, info fs.FileInfo) (string, error) {
-	file, err := openFile(root, name, info.Mode().Perm())
-	if err != nil {
-		return "", err
+	if err == nil {
+		w.listing[name] = entry
 	}
-	defer file.Close()
-	hash := sha256.New()
-	if strings.HasSuffix("/"+name, "/.git/index") && info.Size() <= int64(maxGitIndex) {
-		index, err := io.ReadAll(file)
-		if err != nil {
-			return "", err
-		}
-		hash.Write(stagedIn(index))
-	} else if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
-}
-
-// openFile also opens a file that its owner may not read.
-func openFile(root *os.Root, name string, mode fs.FileMode) (*os.File, error) {
-	if mode&0o400 != 0 {
-		return root.Open(name)
-	}
-	if err := root.Chmod(name, mode|0o400); err != nil {
-		return nil, err
-	}
-	file, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Chmod(mode); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
-}
-
-// Pack writes the named files and links of a scanned folder as an archive.
-func Pack(out io.Writer, root *os.Root, names []string) error {
-	archive := tar.NewWriter(out)
-	var tally Tally
-	for _, name := range names {
-		info, err := root.Lstat(name)
-		if err != nil {
-			return err
-		}
-		if err := tally.add(name, info.Size(), schemas.MaxCopySize); err != nil {
-			return err
-		}
-		if err := packEntry(archive, root, name, info); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-func packEntry(archive *tar.Writer, root *os.Root, name string, info fs.FileInfo) (err error) {
-	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
-	if info.Mode().Type() == fs.ModeSymlink {
-		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = root.Readlink(name); err != nil {
-			return err
-		}
-		return archive.WriteHeader(header)
-	}
-	file, err := openFile(root, name, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	header.Typeflag, header.Size = tar.TypeReg, info.Size()
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, file)
 	return err
+}
+
+func (w *walk) enter(ctx context.Context, parent *os.Root, base, name string, mode fs.FileMode) error {
+	if mode&0o500 != 0o500 && os.Geteuid() != 0 {
+		if err := parent.Chmod(base, mode|0o500); err != nil {
+			return err
+		}
+	}
+	// The dot fails on a pipe that has taken the folder's place, where opening it would block.
+	dir, err := parent.OpenRoot(base + "/.")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return w.folder(ctx, dir, name)
+}
+
+func (w *walk) file(dir *os.Root, name string, info fs.FileInfo, entry *Entry) (err error) {
+	stamp, changed := stampOf(info)
+	entry.Node, entry.Size = Node{Kind: File, Mode: info.Mode().Perm()}, info.Size()
+	if time.Since(changed) > clockTick {
+		entry.Stamp = stamp
+	}
+	switch known := w.Known[name]; {
+	case known.Stamp == stamp && stamp != "":
+		entry.Digest = known.Digest
+	case w.MaxFile > 0 && entry.Size > int64(w.MaxFile):
+		entry.Digest = unreadPrefix + stamp
+	default:
+		if err = w.tally.grow(name, entry.Size, maxScanSize); err == nil {
+			entry.Digest, err = digestFile(dir, name, entry.Size)
+		}
+	}
+	return err
+}
+
+// Digest returns the digest of a file's bytes or a link's target.
+func Digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+func digestFile(dir *os.Root, name string, size int64) (string, error) {
+	file, err := Open(dir, path.Base(name))
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content := io.LimitReader(file, size)
+	if strings.HasSuffix("/"+name, "/.git/index") && size <= int64(maxGitIndex) {
+		index, err := io.ReadAll(content)
+		return Digest(stagedIn(index)), err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, content)
+	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -53,10 +53,14 @@ type Tally struct {
 func (t *Tally) add(name string, size int64, most schemas.ByteSize) error {
 	t.Entries++
 	t.paths += schemas.ByteSize(len(name))
-	switch {
-	case t.Entries > schemas.MaxCopyEntries || t.paths > maxPathBytes:
+	if t.Entries > schemas.MaxCopyEntries || t.paths > maxPathBytes {
 		return schemas.TooLargef("the folder holds more than %d files, or their paths more than %s", schemas.MaxCopyEntries, maxPathBytes)
-	case schemas.ByteSize(size) > most-t.Size:
+	}
+	return t.grow(name, size, most)
+}
+
+func (t *Tally) grow(name string, size int64, most schemas.ByteSize) error {
+	if schemas.ByteSize(size) > most-t.Size {
 		return schemas.TooLargef("the folder's files are larger than %s in all, at %q", most, name)
 	}
 	t.Size += schemas.ByteSize(size)

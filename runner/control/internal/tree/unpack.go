@@ -27,6 +27,15 @@ func NewBuilder(root *os.Root, uid, gid int) *Builder {
 	return &Builder{root: root, uid: uid, gid: gid, folders: map[string]fs.FileMode{}}
 }
 
+// Adopt takes over the folders that another has made, with the usual mode.
+func (b *Builder) Adopt(made Listing) {
+	for name, entry := range made {
+		if _, known := b.folders[name]; entry.Kind == Folder && !known {
+			b.folders[name] = impliedFolderMode
+		}
+	}
+}
+
 // Unpack writes the entries of an archive that want picks. Their paths must be free.
 func (b *Builder) Unpack(archive io.Reader, want func(name string) bool) error {
 	return each(archive, func(name string, header *tar.Header, body io.Reader) error {
@@ -98,13 +107,16 @@ func (b *Builder) Remove(name string) error {
 }
 
 // Describe returns what has been built, with the modes that its folders will have.
-func (b *Builder) Describe(ctx context.Context) (Tree, error) {
-	built, err := Scan(ctx, b.root)
+func (b *Builder) Describe(ctx context.Context, scanner Scanner) (Listing, error) {
+	built, err := scanner.Scan(ctx, b.root)
 	if err != nil {
 		return nil, err
 	}
 	for name, mode := range b.folders {
-		built[name] = Node{Kind: Folder, Mode: mode}
+		if entry := built[name]; entry.Kind == Folder {
+			entry.Mode = mode
+			built[name] = entry
+		}
 	}
 	return built, nil
 }

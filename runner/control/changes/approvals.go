@@ -1,0 +1,108 @@
+package changes
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"gocloud.dev/blob"
+
+	"github.com/runwall/runwall/runner/control/internal/packed"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	approvalFormat = 1
+	approvalsDir   = "approvals/"
+	maxApprovals   = 200
+	maxTarget      = 4096
+)
+
+type storedApproval struct {
+	Format int `json:"format"`
+	schemas.Approval
+}
+
+// Approve records that the caller is about to apply changes to a folder of theirs, or to revert them.
+func (s *Service) Approve(ctx context.Context, caller schemas.Caller, id string, request schemas.ApprovalRequest) (none schemas.Approval, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	set, err := s.OfRun(ctx, caller, id)
+	switch {
+	case err != nil:
+		return none, err
+	case request.Action != schemas.ApprovalApply && request.Action != schemas.ApprovalRevert:
+		return none, schemas.Invalidf("unknown action %.40q: use apply or revert", request.Action)
+	case request.Target == "" || len(request.Target) > maxTarget || strings.ContainsFunc(request.Target, unicode.IsControl):
+		return none, schemas.Invalidf("the target must name the folder, in one line of at most %d bytes", maxTarget)
+	}
+	picked, _, err := set.pick(request.Paths)
+	if err != nil {
+		return none, err
+	}
+	if err := set.checkRoom(ctx); err != nil {
+		return none, err
+	}
+	return set.record(ctx, schemas.Approval{Action: request.Action, User: caller.User, Target: request.Target}, picked)
+}
+
+func (set *Set) checkRoom(ctx context.Context) error {
+	keys, err := set.approvalKeys(ctx)
+	if err == nil && len(keys) >= maxApprovals {
+		return schemas.Limitedf("a run's changes may be applied, reverted or pushed %d times: take the patch instead", maxApprovals)
+	}
+	return err
+}
+
+// record writes a blob of its own for each approval, so that two at once lose nothing.
+func (set *Set) record(ctx context.Context, approval schemas.Approval, files []schemas.FileChange) (schemas.Approval, error) {
+	approval.At = time.Now().UTC()
+	for _, file := range files {
+		approval.Files = append(approval.Files, file.Path)
+	}
+	key := set.shelf.Key(fmt.Sprintf("%s%020d-%s.json.zst", approvalsDir, approval.At.UnixNano(), rand.Text()[:8]))
+	return approval, packed.Write(ctx, set.service.Blobs, key, func(out io.Writer) error {
+		return json.MarshalWrite(out, storedApproval{approvalFormat, approval})
+	})
+}
+
+// approvalKeys returns them oldest first. A directory of blobs also lists those that are being written.
+func (set *Set) approvalKeys(ctx context.Context) (keys []string, _ error) {
+	objects := set.service.Blobs.List(&blob.ListOptions{Prefix: set.shelf.Key(approvalsDir)})
+	for {
+		object, err := objects.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return keys, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if strings.HasSuffix(object.Key, ".json.zst") {
+			keys = append(keys, object.Key)
+		}
+	}
+}
+
+func (set *Set) approvals(ctx context.Context) (all []schemas.Approval, _ error) {
+	keys, err := set.approvalKeys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		var stored storedApproval
+		err := packed.Read(ctx, set.service.Blobs, key, func(in io.Reader) error { return json.UnmarshalRead(in, &stored) })
+		if stored.Format > approvalFormat {
+			return nil, schemas.Conflictf("an approval has format %d, and this Runwall reads up to %d, so upgrade", stored.Format, approvalFormat)
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, stored.Approval)
+	}
+	return all, nil
+}

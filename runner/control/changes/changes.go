@@ -1,0 +1,136 @@
+// Package changes shows people what runs did to /work, lets that leave, and records who let it.
+package changes
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/internal/tree"
+	"github.com/runwall/runwall/runner/control/repos"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/blob"
+	"github.com/runwall/runwall/stream/record"
+)
+
+// Service holds no state of its own: all lies among the blobs of a run, and goes with them.
+type Service struct {
+	Record   *record.Record
+	Workdirs *workdir.Store
+	Repos    *repos.Client
+	Blobs    *blob.Bucket
+	// RunURL returns the address of a run's page.
+	RunURL func(schemas.RunID) string
+}
+
+// Set is the changes of one /work, which a caller has been found to be allowed to see.
+type Set struct {
+	service *Service
+	kept    *workdir.Kept
+	shelf   workdir.Shelf
+	// Name tells the set from others, in the name of a file.
+	Name string
+	// run is nil for the changes of a workspace.
+	run *schemas.Run
+}
+
+// OfRun returns the changes of a run that has ended.
+func (s *Service) OfRun(ctx context.Context, caller schemas.Caller, id string) (*Set, error) {
+	run, err := s.Record.Run(ctx, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	if !run.Status.Ended() {
+		return nil, schemas.Conflictf("the run is still %s, and its changes are stored when it ends", run.Status)
+	}
+	return s.ofRun(ctx, run)
+}
+
+func (s *Service) ofRun(ctx context.Context, run schemas.Run) (_ *Set, err error) {
+	set := &Set{service: s, shelf: workdir.RunShelf(run.Tenant, run.ID), Name: run.ID.Short(), run: &run}
+	if set.kept, err = s.Workdirs.Open(ctx, set.shelf); errors.Is(err, workdir.ErrNotKept) {
+		set.kept.Note, err = s.whyNone(ctx, run)
+	}
+	return set, err
+}
+
+// whyNone returns "" for a run that simply changed nothing.
+func (s *Service) whyNone(ctx context.Context, run schemas.Run) (string, error) {
+	switch {
+	case run.Class == schemas.ClassExternal:
+		return "an external run has no /work here", nil
+	case run.Parent != "":
+		return "a tool shares its caller's /work, so its changes are among those of run " + run.Parent.Short(), nil
+	case run.Workspace != "":
+		return "the run worked in a workspace, so its changes are among that workspace's", nil
+	case run.StartedAt == nil:
+		return "", nil
+	case run.Reason == schemas.ReasonLost:
+		return "the run was lost, and its /work with it", nil
+	}
+	start, err := s.Record.Start(ctx, schemas.System(run.Tenant), run.ID)
+	if err != nil || start.Spec == nil || start.Spec.Copy == "" {
+		return "", err
+	}
+	return "an earlier version of Runwall ran it, and kept no changes", nil
+}
+
+// List returns the changes, with their approvals.
+func (set *Set) List(ctx context.Context) (changes schemas.Changes, err error) {
+	changes = set.kept.Changes
+	changes.Approvals, err = set.approvals(ctx)
+	return changes, err
+}
+
+// Diff returns the hunks of one file.
+func (set *Set) Diff(ctx context.Context, path schemas.WorkPath) (schemas.FileDiff, error) {
+	for _, file := range set.kept.Files {
+		if file.Path == path {
+			hunks, err := set.kept.Hunks(ctx, []schemas.FileChange{file})
+			return schemas.FileDiff{Hunks: strings.ToValidUTF8(string(hunks[path]), "\ufffd")}, err
+		}
+	}
+	return schemas.FileDiff{}, schemas.Invalidf("%.200q is not among the changes", path)
+}
+
+// pick refuses a set whose changes are not known, so that nobody takes it for one without any.
+func (set *Set) pick(paths []schemas.WorkPath) (picked, left []schemas.FileChange, _ error) {
+	if set.kept.Note != "" {
+		return nil, nil, schemas.Conflictf("%s", set.kept.Note)
+	}
+	return set.kept.Pick(paths)
+}
+
+// Download writes a file that has been asked for.
+type Download func(context.Context, io.Writer) error
+
+// Patch returns what writes the files at or beneath paths, or all, as a patch for `git apply`.
+func (set *Set) Patch(paths []schemas.WorkPath) (Download, error) {
+	picked, left, err := set.pick(paths)
+	return func(ctx context.Context, out io.Writer) error { return set.kept.WritePatch(ctx, out, picked, left) }, err
+}
+
+// Archive returns what writes the new contents of the files at or beneath paths, or of all, as a tar archive.
+func (set *Set) Archive(paths []schemas.WorkPath) (Download, error) {
+	picked, _, err := set.pick(paths)
+	return func(ctx context.Context, out io.Writer) error {
+		packer := tree.NewPacker(out)
+		err := set.kept.Contents(ctx, picked, func(file schemas.FileChange, content io.Reader) error {
+			entry := tree.Entry{Node: tree.Node{Kind: tree.File, Mode: fs.FileMode(file.After.Mode)}, Size: file.After.Size}
+			if file.After.Link {
+				entry.Kind = tree.Link
+			}
+			return packer.Add(file.Path.Name(), entry, func(out io.Writer) error {
+				_, err := io.Copy(out, content)
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+		return packer.Close()
+	}, err
+}

@@ -1,0 +1,86 @@
+// Package ignore tells which paths of a folder git would pass over. It runs no git, and reads the
+// folder's ignore files and index as untrusted data.
+package ignore
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/internal/tree"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	maxFileSize = schemas.MiB
+	// maxPatterns bounds the patterns that one path is matched against. Those beyond it are passed over.
+	maxPatterns = 10_000
+)
+
+// Rules holds the rules of one folder. It reads each file of them when it first matters.
+type Rules struct {
+	root    *os.Root
+	folders map[string]*folder
+	// tracked holds the files that an index names, and their folders.
+	tracked map[string]bool
+}
+
+type folder struct {
+	// excluded says that a pattern covers the folder, and so all in it that is not tracked.
+	excluded bool
+	// patterns holds those in force here, each overruling those before it.
+	patterns []pattern
+}
+
+// New returns the rules that hold beneath root.
+func New(root *os.Root) *Rules {
+	return &Rules{root: root, folders: map[string]*folder{}, tracked: map[string]bool{}}
+}
+
+// IsGit reports whether a path is, or lies in, what some file system would take for .git.
+func IsGit(name string) bool {
+	return strings.Contains("/"+strings.ToLower(name)+"/", "/.git/")
+}
+
+// Ignored reports whether a path is git's own, or is excluded and not tracked.
+func (r *Rules) Ignored(name string, isFolder bool) bool {
+	return IsGit(name) || r.excluded(name, isFolder) && !r.tracked[name]
+}
+
+func (r *Rules) excluded(name string, isFolder bool) bool {
+	parent := r.folder(path.Dir(name))
+	if parent.excluded {
+		return true
+	}
+	for _, p := range slices.Backward(parent.patterns) {
+		if p.matches(name, isFolder) {
+			return !p.negated
+		}
+	}
+	return false
+}
+
+func (r *Rules) folder(name string) *folder {
+	if known := r.folders[name]; known != nil {
+		return known
+	}
+	f := &folder{}
+	if name != "." {
+		f.excluded, f.patterns = r.excluded(name, true), slices.Clip(r.folder(path.Dir(name)).patterns)
+	}
+	r.folders[name] = f
+	if f.excluded {
+		return f
+	}
+	for _, file := range []string{".git/info/exclude", ".gitignore"} {
+		text, _ := tree.ReadFile(r.root, path.Join(name, file), 0, maxFileSize) // Most folders have neither.
+		f.patterns = append(f.patterns, parse(name, string(text), maxPatterns-len(f.patterns))...)
+	}
+	for _, tracked := range tree.Tracked(r.root, name) {
+		for ; !r.tracked[tracked]; tracked = path.Dir(tracked) {
+			r.tracked[tracked] = true
+		}
+	}
+	return f
+}

@@ -1,0 +1,76 @@
+package workdir
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/runwall/runwall/runner/control/internal/ignore"
+	"github.com/runwall/runwall/runner/control/internal/tree"
+	"github.com/runwall/runwall/schemas"
+)
+
+// MaxFile is the size beyond which a changed file is listed and not kept, unless a later step needs it.
+const MaxFile = schemas.GiB
+
+// scanner returns one that judges a folder by its own ignore rules. What is handed on must be whole.
+func scanner(root *os.Root, known tree.Listing, whole bool) tree.Scanner {
+	s := tree.Scanner{Known: known, Ignored: ignore.New(root).Ignored}
+	if !whole {
+		s.Prune, s.MaxFile = true, MaxFile
+	}
+	return s
+}
+
+// Baseline notes what dir holds now, for Compare. checkout is nil unless dir is a fresh clone.
+func (s *Store) Baseline(ctx context.Context, shelf Shelf, dir string, checkout *schemas.Checkout) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	base, err := scanner(root, nil, false).Scan(ctx, root)
+	if err != nil {
+		return err
+	}
+	if err := s.keepStart(ctx, shelf, root, base); err != nil {
+		return err
+	}
+	return s.writeBase(ctx, shelf, root, base, checkout)
+}
+
+// keepStart stores the contents of a base that no staged copy holds.
+func (s *Store) keepStart(ctx context.Context, shelf Shelf, root *os.Root, base tree.Listing) error {
+	return s.pack(ctx, shelf.Key(startBlob), func(packer *tree.Packer) error {
+		for name, entry := range base {
+			if entry.Ignored || !hasContent(entry.Node) || entry.Unread() {
+				continue
+			}
+			if err := packer.Add(name, entry, func(out io.Writer) error { return tree.CopyContent(out, root, name, entry) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Store) writeBase(ctx context.Context, shelf Shelf, root *os.Root, base tree.Listing, checkout *schemas.Checkout) error {
+	list := changeList{Checkout: checkout, Changes: make([]change, 0, len(base))}
+	if info, err := root.Lstat(reflogPath); err == nil {
+		list.Reflog = info.Size()
+	}
+	for name, entry := range base {
+		list.Changes = append(list.Changes, change{Path: []byte(name), After: entry.Node, Size: entry.Size, Stamp: entry.Stamp, Ignored: entry.Ignored})
+	}
+	sortChanges(list.Changes)
+	return s.writeList(ctx, shelf.Key(baseBlob), list)
+}
+
+// listing returns what a base holds.
+func (l changeList) listing() tree.Listing {
+	base := make(tree.Listing, len(l.Changes))
+	for _, c := range l.Changes {
+		base[string(c.Path)] = tree.Entry{Node: c.After, Size: c.Size, Stamp: c.Stamp, Ignored: c.Ignored}
+	}
+	return base
+}

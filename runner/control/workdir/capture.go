@@ -1,0 +1,151 @@
+package workdir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/internal/ignore"
+	"github.com/runwall/runwall/runner/control/internal/tree"
+	"github.com/runwall/runwall/stream/blob"
+)
+
+// comparison is one look at how a folder differs from its base.
+type comparison struct {
+	*Store
+	shelf Shelf
+	base  changeList
+	// whole also keeps what is ignored, and files of any size.
+	whole bool
+	// secrets maps names to the values that must not be stored.
+	secrets map[string]string
+	// sources visits files, among which are the contents of the base.
+	sources func(visitor) error
+}
+
+// Capture stores what a run changed in workDir, with secrets masked. The run's processes must be dead.
+// It can be repeated. Where it fails, it stores why.
+func (s *Store) Capture(ctx context.Context, work Work, workDir string, secrets map[string]string) error {
+	err := s.capture(ctx, work, workDir, secrets)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	// A path in it may be anything.
+	err = errors.New("the changes to /work could not be kept: " + strings.ToValidUTF8(newMasker(secrets).name(err.Error()), "?"))
+	return errors.Join(err, s.writeList(ctx, work.shelf().Key(changesBlob), changeList{Failure: err.Error()}))
+}
+
+func (s *Store) capture(ctx context.Context, work Work, workDir string, secrets map[string]string) (err error) {
+	c := comparison{Store: s, shelf: work.shelf(), whole: work.Origin.Needed, secrets: secrets}
+	c.sources = func(visit visitor) error { return s.eachSource(ctx, work, visit) }
+	if work.beginsEmpty() {
+		list, err := c.compare(ctx, workDir)
+		if err != nil || len(list.Changes)+len(list.Commits) == 0 && !work.Origin.Needed {
+			return err
+		}
+		return s.writeList(ctx, c.shelf.Key(changesBlob), list)
+	}
+	if c.base, err = s.readList(ctx, c.shelf.Key(baseBlob)); errors.Is(err, ErrNotKept) {
+		if done, err := s.blobs.Exists(ctx, c.shelf.Key(changesBlob)); done || err != nil {
+			return err
+		}
+		return errors.New("an earlier version of Runwall started the run, and did not note what it began with")
+	} else if err != nil {
+		return err
+	}
+	if err := c.store(ctx, workDir); err != nil {
+		return err
+	}
+	// In this order, a base that is there has its contents. What cannot be deleted now goes with the run.
+	if err := s.blobs.Delete(ctx, c.shelf.Key(baseBlob)); work.Repo.Repo != "" && (err == nil || blob.IsNotFound(err)) {
+		_ = s.blobs.Delete(ctx, c.shelf.Key(startBlob))
+	}
+	return nil
+}
+
+// Compare stores how dir, which may be in use, differs from its Baseline. Without one, it returns ErrNotKept.
+func (s *Store) Compare(ctx context.Context, shelf Shelf, dir string, secrets map[string]string) (err error) {
+	c := comparison{Store: s, shelf: shelf, secrets: secrets}
+	c.sources = func(visit visitor) error { return s.unpack(ctx, shelf.Key(startBlob), visit) }
+	if c.base, err = s.readList(ctx, shelf.Key(baseBlob)); err != nil {
+		return err
+	}
+	return c.store(ctx, dir)
+}
+
+// eachSource visits all that a run's /work was made of.
+func (s *Store) eachSource(ctx context.Context, work Work, visit visitor) (err error) {
+	if work.Repo.Repo != "" {
+		return s.unpack(ctx, work.shelf().Key(startBlob), visit)
+	}
+	if work.Copy != "" {
+		err = s.copies.Read(ctx, work.Tenant, work.Copy, func(archive io.Reader) error { return tree.Contents(archive, visit) })
+	}
+	for _, step := range work.Origin.After {
+		err = errors.Join(err, s.unpack(ctx, RunShelf(work.Tenant, step.Run).Key(filesBlob), visit))
+	}
+	return err
+}
+
+func (c *comparison) store(ctx context.Context, dir string) error {
+	list, err := c.compare(ctx, dir)
+	if err != nil {
+		return err
+	}
+	return c.writeList(ctx, c.shelf.Key(changesBlob), list)
+}
+
+// compare stores the contents and the hunks of the changes, and returns their list.
+func (c *comparison) compare(ctx context.Context, dir string) (list changeList, _ error) {
+	root, err := os.OpenRoot(dir)
+	if errors.Is(err, os.ErrPermission) && os.Chmod(dir, 0o755) == nil {
+		root, err = os.OpenRoot(dir)
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		return list, errors.New("its disk is gone, as after a restart of the machine")
+	} else if err != nil {
+		return list, err
+	}
+	defer root.Close()
+	before := c.base.listing()
+	s := scanner(root, before, c.whole)
+	s.Ignored = asAtFirst(before, s.Ignored)
+	after, err := s.Scan(ctx, root)
+	if err != nil {
+		return list, err
+	}
+	list = changeList{Checkout: c.base.Checkout, Commits: commitsSince(root, c.base.Reflog, c.secrets), Changes: diff(before.Tree(), after.Tree())}
+	if len(list.Changes) == 0 {
+		return list, nil
+	}
+	for i := range list.Changes {
+		ch := &list.Changes[i]
+		was, is := before[string(ch.Path)], after[string(ch.Path)]
+		ch.BeforeSize, ch.Size, ch.Ignored = was.Size, is.Size, was.Ignored || is.Ignored || ignore.IsGit(string(ch.Path))
+	}
+	k := keeper{comparison: c, root: root, after: after, mask: newMasker(c.secrets)}
+	if err := k.keep(ctx, list.Changes); err != nil {
+		return list, fmt.Errorf("store the files: %w", err)
+	}
+	return list, nil
+}
+
+// asAtFirst judges what was there at first as it was judged then, and only new paths by the present
+// rules. So a run hides no edit by ignoring its file, and deleting .gitignore does not list node_modules.
+func asAtFirst(base tree.Listing, now func(string, bool) bool) func(string, bool) bool {
+	return func(name string, folder bool) bool {
+		if entry, known := base[name]; known {
+			return entry.Ignored
+		}
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if base[dir].Ignored {
+				return true
+			}
+		}
+		return now(name, folder)
+	}
+}

@@ -1,0 +1,40 @@
+package workdir
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/runner/control/internal/tree"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	reflogPath = ".git/logs/HEAD"
+	maxReflog  = schemas.MiB
+	maxCommits = 200
+	maxSubject = 200
+)
+
+var commitLine = regexp.MustCompile(`(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*\tcommit( \(\w+\))?: (.*)$`)
+
+// commitsSince returns the commits that git has noted in a folder's reflog after offset. The run could
+// have written anything there, so they only ever describe the changes.
+func commitsSince(root *os.Root, offset int64, secrets map[string]string) (commits []schemas.Commit) {
+	reflog, _ := tree.ReadFile(root, reflogPath, offset, maxReflog) // Without one, there are none.
+	lines := commitLine.FindAllStringSubmatch(string(reflog), maxCommits)
+	if len(lines) == 0 {
+		return nil
+	}
+	redactor := redact.New(secrets)
+	for _, line := range lines {
+		if line[3] == " (amend)" {
+			commits = slices.DeleteFunc(commits, func(c schemas.Commit) bool { return c.ID == line[1] })
+		}
+		subject := redactor.String(line[4])
+		commits = append(commits, schemas.Commit{ID: line[2], Subject: strings.ToValidUTF8(subject[:min(len(subject), maxSubject)], "")})
+	}
+	return commits
+}

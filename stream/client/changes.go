@@ -1,0 +1,43 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// Changes returns what a run that has ended did to /work.
+func (c *Client) Changes(ctx context.Context, id schemas.RunID) (schemas.Changes, error) {
+	return get[schemas.Changes](ctx, c, runPath(id)+"/changes", nil)
+}
+
+// Patch returns a run's changes at or beneath paths, or all, as a patch for `git apply`. The caller closes it.
+func (c *Client) Patch(ctx context.Context, id schemas.RunID, paths ...schemas.WorkPath) (io.ReadCloser, error) {
+	return c.openChanges(ctx, runPath(id)+"/changes/patch", paths)
+}
+
+// ChangedFiles returns the files that a run added or changed at or beneath paths, or all, as a tar archive. The caller closes it.
+func (c *Client) ChangedFiles(ctx context.Context, id schemas.RunID, paths ...schemas.WorkPath) (io.ReadCloser, error) {
+	return c.openChanges(ctx, runPath(id)+"/changes/files", paths)
+}
+
+func (c *Client) openChanges(ctx context.Context, route string, paths []schemas.WorkPath) (io.ReadCloser, error) {
+	query := url.Values{}
+	for _, path := range paths {
+		query.Add("path", string(path))
+	}
+	return c.open(ctx, request{method: http.MethodGet, path: route, query: query})
+}
+
+// ApproveChanges records that the caller applies a run's changes to a folder, or reverts them.
+func (c *Client) ApproveChanges(ctx context.Context, id schemas.RunID, request schemas.ApprovalRequest) (schemas.Approval, error) {
+	return send[schemas.Approval](ctx, c, http.MethodPost, runPath(id)+"/changes/approvals", request)
+}
+
+// PushChanges puts a run's changes on a new branch of the repository that it cloned.
+func (c *Client) PushChanges(ctx context.Context, id schemas.RunID, request schemas.PushRequest) (schemas.Approval, error) {
+	return send[schemas.Approval](ctx, c, http.MethodPost, runPath(id)+"/changes/push", request)
+}
