@@ -1,0 +1,215 @@
+package apply
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	journalFormat = 1
+	journalFile   = "journal.json"
+)
+
+// journal holds all that was applied of one run to one folder; schemas/formats/changes.md describes it.
+type journal struct {
+	Format int `json:"format"`
+	// Files are the changes that were applied.
+	Files []schemas.WorkPath `json:"files"`
+	Plan  plan               `json:"plan"`
+}
+
+// Folder is a folder that takes changes. One process at a time has it open.
+type Folder struct {
+	// Path is absolute, and has no link in it.
+	Path string
+	root *os.Root
+	// state is where the folder's journals lie, each in a folder named for its run. It is locked.
+	state *os.File
+}
+
+// Open opens dir. What is needed to revert is kept outside it, under $XDG_STATE_HOME or ~/.local/state.
+func Open(dir string) (f *Folder, err error) {
+	f = &Folder{}
+	if f.Path, err = filepath.Abs(dir); err == nil {
+		f.Path, err = filepath.EvalSymlinks(f.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	home, err := os.UserHomeDir()
+	if err != nil && os.Getenv("XDG_STATE_HOME") == "" {
+		return nil, errors.New("there is no place for the state before the changes: set HOME or XDG_STATE_HOME")
+	}
+	sum := sha256.Sum256([]byte(f.Path))
+	state := filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "runwall", "applied", hex.EncodeToString(sum[:16]))
+	if err := os.MkdirAll(state, 0o700); err != nil {
+		return nil, err
+	}
+	if f.state, err = os.Open(state); err != nil {
+		return nil, err
+	}
+	if err = unix.Flock(int(f.state.Fd()), unix.LOCK_EX); err == nil {
+		f.root, err = os.OpenRoot(f.Path)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.state.Close())
+	}
+	return f, nil
+}
+
+// Close lets go of the folder.
+func (f *Folder) Close() error { return errors.Join(f.root.Close(), f.state.Close()) }
+
+// Order says what to apply.
+type Order struct {
+	Run     schemas.RunID
+	Files   []schemas.FileChange
+	Folders []schemas.FolderChange
+	// All also takes the folders in which none of Files lies.
+	All bool
+	// Download returns a tar archive of the files' new contents.
+	Download func() (io.ReadCloser, error)
+	// Approve is called when nothing else stands in the way. Nothing is written unless it returns nil.
+	Approve func() error
+}
+
+// Check reports whether Apply would write anything, or else why it would refuse.
+func (f *Folder) Check(order Order) (writes bool, _ error) {
+	p, err := planOf(order.Files, order.Folders, order.All).fit(f.root)
+	return len(p.Steps)+len(p.Made) > 0, err
+}
+
+// Apply writes the changes that the folder does not have yet, after keeping what they replace.
+func (f *Folder) Apply(order Order) error {
+	wanted := planOf(order.Files, order.Folders, order.All)
+	dir := filepath.Join(f.state.Name(), filepath.Base(string(order.Run)))
+	fresh := contents(filepath.Join(dir, "new"))
+	defer os.RemoveAll(string(fresh))
+	archive, err := order.Download()
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	if err := fresh.addArchive(archive, wanted); err != nil {
+		return err
+	}
+	// Only now, since a download can take long.
+	p, err := wanted.fit(f.root)
+	if err != nil {
+		return err
+	}
+	j, err := readJournal(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := contents(filepath.Join(dir, "old")).addOriginals(f.root, p); err != nil {
+		return err
+	}
+	if err := order.Approve(); err != nil {
+		return err
+	}
+	j.add(order.Files, p)
+	if err := j.write(dir); err != nil {
+		return err
+	}
+	if err := p.carryOut(f.root, fresh); err != nil {
+		return fmt.Errorf("%w; only some changes were written, and `runwall revert` undoes them", err)
+	}
+	return nil
+}
+
+// Applied is what was applied of one run.
+type Applied struct {
+	Run    schemas.RunID
+	Files  []schemas.WorkPath
+	folder *Folder
+	back   plan
+}
+
+// Applied finds what was applied of a run, whose id may be shortened. It refuses what cannot be reverted.
+func (f *Folder) Applied(id string) (*Applied, error) {
+	entries, err := os.ReadDir(f.state.Name())
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if len(id) < schemas.ShortIDLength || !strings.HasPrefix(entry.Name(), id) {
+			continue
+		}
+		j, err := readJournal(filepath.Join(f.state.Name(), entry.Name()))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		back, err := j.Plan.reversed().fit(f.root)
+		return &Applied{schemas.RunID(entry.Name()), j.Files, f, back}, err
+	}
+	return nil, fmt.Errorf("no changes of run %.40s are applied to %s, by this user on this machine", id, f.Path)
+}
+
+// Revert restores the state before every apply of the run.
+func (a *Applied) Revert() error {
+	dir := filepath.Join(a.folder.state.Name(), string(a.Run))
+	originals := contents(filepath.Join(dir, "old"))
+	if err := originals.check(a.back); err != nil {
+		return err
+	}
+	if err := a.back.carryOut(a.folder.root, originals); err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(filepath.Join(dir, journalFile)), os.RemoveAll(dir))
+}
+
+func (j *journal) add(files []schemas.FileChange, p plan) {
+	for _, file := range files {
+		j.Files = append(j.Files, file.Path)
+	}
+	slices.Sort(j.Files)
+	j.Files = slices.Compact(j.Files)
+	maps.Copy(j.Plan.Steps, p.Steps)
+	maps.Copy(j.Plan.Made, p.Made)
+	maps.Copy(j.Plan.Removed, p.Removed)
+}
+
+func readJournal(dir string) (journal, error) {
+	j := journal{Format: journalFormat, Plan: newPlan()}
+	text, err := os.ReadFile(filepath.Join(dir, journalFile))
+	if err == nil {
+		err = json.Unmarshal(text, &j)
+	}
+	if j.Format > journalFormat {
+		return j, fmt.Errorf("%s was written by a newer version of Runwall, so upgrade", dir)
+	}
+	return j, err
+}
+
+func (j *journal) write(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(dir, "draft")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(json.MarshalWrite(draft, j), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), filepath.Join(dir, journalFile))
+}

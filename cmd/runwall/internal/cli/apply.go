@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/runwall/runwall/cmd/runwall/internal/apply"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func applyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply ID DIR [PATH...] --yes",
+		Short: "Write a run's changes into a folder",
+		Long: `Writes what an ended run did to /work into DIR, on this machine. Each PATH picks a file or a folder;
+by default all are taken. If one of the files has changed in DIR meanwhile, nothing is written. No
+link is followed. The state before is kept for "runwall revert", and the server records who approved.`,
+		Example: `  runwall apply 3fk9x2ab . --yes
+  runwall apply 3fk9x2ab . src/total.go docs --yes`,
+		Args: cobra.MinimumNArgs(2),
+	}
+	yes := cmd.Flags().Bool("yes", false, "approve the changes without being asked")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		order, err := orderOf(cmd, c, schemas.RunID(args[0]), workPaths(args[2:]))
+		if err != nil {
+			return err
+		}
+		folder, err := apply.Open(args[1])
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		if writes, err := folder.Check(order); err != nil {
+			return err
+		} else if !writes {
+			remark(cmd, "there is nothing to apply that %s does not have", args[1])
+			return nil
+		}
+		if err := printFiles(cmd.ErrOrStderr(), order.Files); err != nil {
+			return err
+		}
+		if err := agree(cmd, *yes, fmt.Sprintf("apply %s to %s", countFiles(len(order.Files)), folder.Path)); err != nil {
+			return err
+		}
+		order.Approve = func() error { return approve(cmd, c, order.Run, schemas.ApprovalApply, folder, workPaths(args[2:])) }
+		if err := folder.Apply(order); err != nil {
+			return err
+		}
+		remark(cmd, "applied %s; to undo that: runwall revert %s %s --yes", countFiles(len(order.Files)), order.Run.Short(), args[1])
+		return nil
+	})
+	return cmd
+}
+
+func orderOf(cmd *cobra.Command, c *client.Client, id schemas.RunID, paths []schemas.WorkPath) (order apply.Order, _ error) {
+	run, err := c.Run(cmd.Context(), id)
+	if err != nil {
+		return order, err
+	}
+	changes, err := c.Changes(cmd.Context(), run.ID)
+	if err != nil {
+		return order, err
+	}
+	order = apply.Order{Run: run.ID, Folders: changes.Folders, All: len(paths) == 0}
+	order.Download = func() (io.ReadCloser, error) { return c.ChangedFiles(cmd.Context(), run.ID, paths...) }
+	order.Files, err = pickChanges(cmd, changes, paths)
+	return order, err
+}
+
+func revertCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "revert ID DIR --yes",
+		Short: "Take a run's applied changes out of a folder again",
+		Long: `Restores what "runwall apply" replaced in DIR. If one of those files has changed since, nothing is
+written. It works even if the server is away, or the run has been deleted.`,
+		Example: "  runwall revert 3fk9x2ab . --yes",
+		Args:    cobra.ExactArgs(2),
+	}
+	yes := cmd.Flags().Bool("yes", false, "revert without being asked")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		folder, err := apply.Open(args[1])
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		applied, err := folder.Applied(args[0])
+		if err != nil {
+			return err
+		}
+		if err := agree(cmd, *yes, fmt.Sprintf("revert %s in %s", countFiles(len(applied.Files)), folder.Path)); err != nil {
+			return err
+		}
+		if err := applied.Revert(); err != nil {
+			return err
+		}
+		remark(cmd, "reverted %s", countFiles(len(applied.Files)))
+		c, err := connect()
+		if err == nil {
+			err = approve(cmd, c, applied.Run, schemas.ApprovalRevert, folder, applied.Files)
+		}
+		if err != nil {
+			remark(cmd, "the server has no record of that: %v", err)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func approve(cmd *cobra.Command, c *client.Client, id schemas.RunID, action schemas.ApprovalAction, folder *apply.Folder, paths []schemas.WorkPath) error {
+	host, _ := os.Hostname() // The folder says enough without it.
+	target := host + ":" + string(schemas.NewWorkPath(folder.Path))
+	_, err := c.ApproveChanges(cmd.Context(), id, schemas.ApprovalRequest{Action: action, Target: target, Paths: paths})
+	return err
+}
+
+// agree asks the person at the terminal, unless they have said yes.
+func agree(cmd *cobra.Command, yes bool, deed string) error {
+	if yes {
+		return nil
+	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return fmt.Errorf("nothing was written: add --yes to %s", deed)
+	}
+	_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "runwall: %s? [y/N] ", inert(deed))
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No answer is a no.
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was written")
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func changesCommands() []*cobra.Command {
+	return []*cobra.Command{changesCommand(), applyCommand(), revertCommand()}
+}
+
+// repoFlags binds --repo and --repo-secret.
+func repoFlags(set *pflag.FlagSet, repo, secret *string) {
+	set.StringVar(repo, "repo", "", "clone the git repository `URL[#REF]` into /work")
+	set.StringVar(secret, "repo-secret", "", "the stored secret `NAME` with the repository's token, which stays outside the sandbox")
+}
+
+func changesCommand() *cobra.Command {
+	var push schemas.PushRequest
+	cmd := &cobra.Command{
+		Use:   "changes ID [PATH...]",
+		Short: "Show what a run did to /work, or push it as a branch",
+		Long: `Lists the files that an ended run added, changed and deleted, committed or not, and who has let them
+leave. What git would ignore is left out. Each PATH picks a file or a folder; by default all are taken.`,
+		Example: `  runwall changes 3fk9x2ab
+  runwall changes 3fk9x2ab --patch src | git apply
+  runwall changes 3fk9x2ab --push fix-totals --pr`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	asJSON, asPatch := jsonFlag(cmd), cmd.Flags().Bool("patch", false, "print a patch for git apply")
+	cmd.Flags().StringVar(&push.Branch, "push", "", "push the changes to the run's repository, as the new `BRANCH`")
+	cmd.Flags().BoolVar(&push.PullRequest, "pr", false, "also open a pull request at GitHub or GitLab, and print its address")
+	cmd.Flags().StringVar(&push.Title, "title", "", "the subject of the commit and the pull request (default: from the run)")
+	cmd.MarkFlagsMutuallyExclusive("patch", "push")
+	cmd.MarkFlagsMutuallyExclusive("patch", "json")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		id, paths, pushes := schemas.RunID(args[0]), workPaths(args[1:]), cmd.Flags().Changed("push")
+		if !pushes && (push.PullRequest || push.Title != "") {
+			return errors.New("--pr and --title go with --push BRANCH")
+		}
+		changes, err := c.Changes(cmd.Context(), id)
+		if err != nil {
+			return err
+		}
+		if !pushes && !*asPatch {
+			return printChanges(cmd, changes, paths, *asJSON)
+		}
+		if _, err := pickChanges(cmd, changes, paths); err != nil {
+			return err
+		}
+		if *asPatch {
+			return printPatch(cmd, c, id, paths)
+		}
+		push.Paths = paths
+		return pushChanges(cmd, c, id, push, *asJSON)
+	})
+	return cmd
+}
+
+func workPaths(args []string) (paths []schemas.WorkPath) {
+	for _, arg := range args {
+		paths = append(paths, schemas.NewWorkPath(schemas.WorkPath(arg).Name())) // as it is listed, or as it is
+	}
+	return paths
+}
+
+// pickChanges returns the files that may leave, and tells of those that may not.
+func pickChanges(cmd *cobra.Command, changes schemas.Changes, paths []schemas.WorkPath) ([]schemas.FileChange, error) {
+	if changes.Note != "" {
+		return nil, errors.New(inert(changes.Note))
+	}
+	picked, left, err := changes.Pick(paths)
+	for _, file := range left {
+		remark(cmd, "left out %s, %s", file.Path, file.WhyLeft())
+	}
+	return picked, err
+}
+
+func printChanges(cmd *cobra.Command, changes schemas.Changes, paths []schemas.WorkPath, asJSON bool) error {
+	picked, left, err := changes.Pick(paths)
+	if err != nil {
+		return err
+	}
+	if len(paths) > 0 {
+		changes.Files = append(picked, left...)
+	}
+	if changes.Note != "" {
+		remark(cmd, "%s", changes.Note)
+	} else if len(changes.Files) == 0 && !asJSON {
+		remark(cmd, "the run changed no file")
+	}
+	if asJSON {
+		return printJSON(cmd, changes)
+	}
+	err = printFiles(cmd.OutOrStdout(), changes.Files)
+	for _, commit := range changes.Commits {
+		err = errors.Join(err, printLine(cmd, inert(fmt.Sprintf("commit %.8s %s", commit.ID, commit.Subject))))
+	}
+	for _, a := range changes.Approvals {
+		line := fmt.Sprintf("%s by %s at %s: %s, %s %s", a.Action, a.User, a.At.Local().Format(time.DateTime), countFiles(len(a.Files)), a.Target, a.PullRequest)
+		err = errors.Join(err, printLine(cmd, strings.TrimSpace(inert(line))))
+	}
+	return err
+}
+
+func printFiles(out io.Writer, files []schemas.FileChange) error {
+	var rows [][]string
+	for _, file := range files {
+		name := string(file.Path)
+		if file.From != "" {
+			name = string(file.From) + " -> " + name
+		}
+		rows = append(rows, []string{string(file.Status), name, describeFile(file)})
+	}
+	return printTable(out, rows)
+}
+
+func describeFile(file schemas.FileChange) string {
+	var words []string
+	note := func(applies bool, format string, args ...any) {
+		if applies {
+			words = append(words, fmt.Sprintf(format, args...))
+		}
+	}
+	note(file.Added+file.Deleted > 0, "+%d -%d", file.Added, file.Deleted)
+	note(file.Binary, "binary")
+	note(file.After != nil && file.After.Link, "link")
+	if was, is := file.Before, file.After; was != nil && is != nil && !was.Link && !is.Link {
+		note(was.Mode != is.Mode, "mode %o -> %o", was.Mode, is.Mode)
+	}
+	note(file.Masked, "held a secret")
+	note(file.Omitted, "too large to keep")
+	return strings.Join(words, ", ")
+}
+
+func countFiles(n int) string {
+	if n == 1 {
+		return "1 file"
+	}
+	return fmt.Sprintf("%d files", n)
+}
+
+func printPatch(cmd *cobra.Command, c *client.Client, id schemas.RunID, paths []schemas.WorkPath) error {
+	patch, err := c.Patch(cmd.Context(), id, paths...)
+	if err != nil {
+		return err
+	}
+	defer patch.Close()
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		_, err = io.Copy(cmd.OutOrStdout(), patch)
+		return err
+	}
+	// On a terminal, an escape sequence in a file could hide lines from the person who approves them.
+	for lines := bufio.NewReader(patch); err == nil; {
+		var line string
+		line, err = lines.ReadString('\n')
+		_, _ = io.WriteString(cmd.OutOrStdout(), strings.Map(visible, strings.Replace(line, "\r\n", "\n", 1)))
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func visible(r rune) rune {
+	if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+func pushChanges(cmd *cobra.Command, c *client.Client, id schemas.RunID, request schemas.PushRequest, asJSON bool) error {
+	pushed, err := c.PushChanges(cmd.Context(), id, request)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(cmd, pushed)
+	case request.PullRequest:
+		return printLine(cmd, inert(pushed.PullRequest))
+	}
+	return printLine(cmd, pushed.Target)
+}
