@@ -35,6 +35,11 @@ type AgentDefinition struct {
 	Gateway       string                `json:"gateway,omitzero"`
 	Budget        float64               `json:"budget,omitzero"`
 	Labels        map[string]string     `json:"labels,omitzero"`
+
+	Repo        string `json:"repo,omitzero"`
+	RepoSecret  string `json:"repo_secret,omitzero"`
+	Push        string `json:"push,omitzero"`
+	PullRequest bool   `json:"pull_request,omitzero"`
 }
 
 // Agent is a definition as a tenant has it.

@@ -10,6 +10,9 @@ type MissionRequest struct {
 	Copy string `json:"copy,omitzero"`
 	// Copies gives the id of a staged copy for each folder that the file names as a copy.
 	Copies map[string]string `json:"copies,omitzero"`
+	// Repo and RepoSecret take the place of the file's own, at its top level.
+	Repo       string `json:"repo,omitzero"`
+	RepoSecret string `json:"repo_secret,omitzero"`
 	// Budget takes the place of the file's.
 	Budget float64 `json:"budget,omitzero"`
 }

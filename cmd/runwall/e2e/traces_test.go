@@ -37,7 +37,9 @@ func tracedAgent(name, failure string) []sdktrace.ReadOnlySpan {
 	recorder, began := tracetest.NewSpanRecorder(), time.Now().Add(-time.Minute).Truncate(time.Second)
 	tracer := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder),
 		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", name)))).Tracer("test")
-	at := func(second time.Duration) trace.SpanEventOption { return trace.WithTimestamp(began.Add(second * time.Second)) }
+	at := func(second time.Duration) trace.SpanEventOption {
+		return trace.WithTimestamp(began.Add(second * time.Second))
+	}
 	ctx, root := tracer.Start(context.Background(), "invoke_agent", at(0), trace.WithAttributes(
 		attribute.String("gen_ai.operation.name", "invoke_agent"), attribute.Int("gen_ai.usage.input_tokens", 3000)))
 	step := func(name string, from time.Duration, attributes ...attribute.KeyValue) {

@@ -42,6 +42,7 @@ func Apply(def *schemas.AgentDefinition, spec schemas.RunSpec) schemas.RunSpec {
 	spec.Permissions = Overlay(def.Permissions, spec.Permissions)
 	spec.AnswerTimeout = cmp.Or(spec.AnswerTimeout, def.AnswerTimeout)
 	spec.Gateway, spec.Budget = cmp.Or(spec.Gateway, def.Gateway), cmp.Or(spec.Budget, def.Budget)
+	applyRepo(def, &spec)
 	return spec
 }
 

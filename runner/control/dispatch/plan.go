@@ -46,6 +46,9 @@ func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schem
 	if err := checkRunnable(&p.spec); err != nil {
 		return nil, err
 	}
+	if err := d.checkRepo(ctx, caller.Tenant, &p.spec); err != nil {
+		return nil, err
+	}
 	if err := d.checkFiles(ctx, caller, &p.spec); err != nil {
 		return nil, err
 	}
@@ -61,6 +64,7 @@ func planExternal(spec *schemas.RunSpec) error {
 		{"tool", spec.Tool != "" || spec.Args != nil}, {"image", spec.Image != ""}, {"limits", spec.Limits != schemas.Limits{}},
 		{"env", len(spec.Env) > 0}, {"copy", spec.Copy != ""}, {"mounts", len(spec.Mounts) > 0}, {"allow", len(spec.Allow) > 0},
 		{"gateway", spec.Gateway != ""}, {"permissions", len(spec.Permissions) > 0}, {"answer_timeout", spec.AnswerTimeout > 0},
+		{"repo", spec.Repo != "" || spec.RepoSecret != ""}, {"push", spec.Push != "" || spec.PullRequest},
 		{"secrets", len(spec.Secrets) > 0}, {"code_execution", spec.MayExecuteCode()}, {"tools", len(spec.Tools) > 0},
 	} {
 		if field.set {

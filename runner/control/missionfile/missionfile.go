@@ -39,6 +39,9 @@ type File struct {
 	Copy string `json:"copy,omitzero"`
 	// Budget is the cost of all its runs, in US dollars, at which the mission is stopped.
 	Budget float64 `json:"budget,omitzero"`
+	// Repo and RepoSecret are for each step that names neither a copy nor a repo.
+	Repo       string `json:"repo,omitzero"`
+	RepoSecret string `json:"repo_secret,omitzero"`
 	// Labels go on every run.
 	Labels map[string]string `json:"labels,omitzero"`
 	Steps  []Step            `json:"steps"`
@@ -62,7 +65,7 @@ func Parse(text []byte) (f *File, err error) {
 		return nil, err
 	}
 	f.Name = cmp.Or(f.Name, "mission")
-	if err := speccheck.Check(&schemas.RunSpec{Name: f.Name, Budget: f.Budget, Labels: f.Labels}); err != nil {
+	if err := speccheck.Check(&schemas.RunSpec{Name: f.Name, Budget: f.Budget, Labels: f.Labels, Repo: f.Repo, RepoSecret: f.RepoSecret}); err != nil {
 		return nil, f.lines.At("", err)
 	}
 	if len(f.Steps) == 0 || len(f.Steps) > maxSteps {

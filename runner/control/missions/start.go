@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json/v2"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/runwall/runwall/ingest/redact"
@@ -88,21 +87,12 @@ func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request sch
 	return m.Get(ctx, caller, id)
 }
 
-// complete gives each step the mission's labels and its copy: its own, else the mission's, else that of
-// the last step before it that has one.
+// complete gives each step the mission's labels and its /work.
 func complete(file *missionfile.File, request schemas.MissionRequest) {
-	staged := func(folder string) string { return cmp.Or(request.Copies[folder], folder) }
-	file.Copy = cmp.Or(request.Copy, staged(file.Copy))
-	own := make([]string, len(file.Steps))
-	for i, step := range file.Steps {
-		own[i] = cmp.Or(staged(step.Copy), file.Copy)
-	}
+	assignWork(file, request)
 	for i := range file.Steps {
 		step := &file.Steps[i]
-		step.Copy, step.Labels = own[i], definitions.Overlay(file.Labels, step.Labels)
-		for _, earlier := range slices.Backward(file.Before(i)) {
-			step.Copy = cmp.Or(step.Copy, own[earlier])
-		}
+		step.Labels = definitions.Overlay(file.Labels, step.Labels)
 		if len(step.Needs) > 0 {
 			step.Env = definitions.Overlay(map[string]string{"RUNWALL_RESULTS": workdir.ResultsPath}, step.Env)
 		}

@@ -67,7 +67,9 @@ func (c change) replaces() bool { return !sameContent(c.Before, c.After) }
 func (c change) needsContent() bool { return c.replaces() && hasContent(c.After) }
 
 // packed reports whether the archive of changes holds the path. What is shown is there even if only its mode changed.
-func (c change) packed() bool { return hasContent(c.After) && !c.omitted() && (c.replaces() || !c.Ignored) }
+func (c change) packed() bool {
+	return hasContent(c.After) && !c.omitted() && (c.replaces() || !c.Ignored)
+}
 
 func (c change) omitted() bool { return c.Before.Unread() || c.After.Unread() }
 

@@ -32,7 +32,9 @@ type Work struct {
 
 func (w Work) shelf() Shelf { return RunShelf(w.Tenant, w.Run) }
 
-func (w Work) beginsEmpty() bool { return w.Copy == "" && w.Repo.Repo == "" && len(w.Origin.After) == 0 }
+func (w Work) beginsEmpty() bool {
+	return w.Copy == "" && w.Repo.Repo == "" && len(w.Origin.After) == 0
+}
 
 // Store prepares and captures working folders.
 type Store struct {

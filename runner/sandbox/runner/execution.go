@@ -222,11 +222,7 @@ func (x *execution) record(ctx context.Context, writer *runlog.Writer) (err erro
 		return err
 	}
 	x.endTools()
-	if x.parent == nil && ending.Status == schemas.StatusCompleted {
-		if err := x.runner.Workdirs.Capture(ctx, x.launch.Work(), x.family.volume.Work()); err != nil {
-			ending.Status, ending.Reason, ending.Detail = schemas.StatusFailed, schemas.ReasonIncomplete, err.Error()
-		}
-	}
+	ending = x.keepChanges(ctx, started, ending)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/runwall/runwall/ingest/prices"
 	"github.com/runwall/runwall/runner/control/budgets"
+	"github.com/runwall/runwall/runner/control/changes"
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/inbox"
 	"github.com/runwall/runwall/runner/control/queue"
@@ -57,6 +58,7 @@ type Config struct {
 	Inbox      *inbox.Inbox
 	Gateway    *gateway.Gateway
 	Budgets    *budgets.Keeper
+	Changes    *changes.Service
 	Workdirs   *workdir.Store
 	Images     *images.Store
 	Proxy      *egress.Proxy

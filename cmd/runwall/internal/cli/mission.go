@@ -38,12 +38,16 @@ machine, relative to the file.
 	}
 	budget := cmd.Flags().Float64("budget", 0, "stop the mission when its runs have cost this many `USD`, in place of the file's budget")
 	copyDir := cmd.Flags().String("copy", "", "copy the contents of `DIR` to /work, in place of the file's top-level copy")
+	var repo, repoSecret string
+	repoFlags(cmd.Flags(), &repo, &repoSecret)
+	cmd.MarkFlagsMutuallyExclusive("copy", "repo")
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		request, err := stageMission(cmd, c, args[0], *copyDir)
 		if err != nil {
 			return inFile(args[0], err)
 		}
 		request.Budget = *budget
+		request.Repo, request.RepoSecret = absoluteIfRelative(repo), repoSecret
 		mission, err := c.StartMission(cmd.Context(), request)
 		if err != nil {
 			return inFile(args[0], err)

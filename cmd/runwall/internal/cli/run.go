@@ -89,6 +89,9 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.StringArrayVarP(&f.env, "env", "e", nil, "an environment variable, as `KEY=VALUE`")
 	set.StringArrayVar(&spec.Secrets, "secret", nil, "give it the stored secret `NAME`, as that environment variable")
 	set.StringVar(&f.copyDir, "copy", "", "copy the contents of `DIR` to /work, the working directory")
+	repoFlags(set, &spec.Repo, &spec.RepoSecret)
+	set.StringVar(&spec.Push, "push", "", "if it completes, push its changes to the repository as the new `BRANCH`")
+	set.BoolVar(&spec.PullRequest, "pr", false, "also open a pull request for that branch")
 	set.StringArrayVar(&spec.Mounts, "mount", nil, "mount `SRC:DST` of the runner, read-only")
 	set.StringArrayVar(&spec.Allow, "allow", nil, "let it reach `HOST:PORT` through the runner's proxy")
 	set.BoolVar(&f.mayExecute, "code-execution", false, "let it call the shell, file and git tools")
@@ -118,7 +121,7 @@ func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.Ru
 	if cols, rows, err := term.GetSize(int(os.Stdout.Fd())); err == nil && spec.TTY && !f.detach {
 		spec.Cols, spec.Rows = cols, rows
 	}
-	spec.Image = absoluteIfRelative(spec.Image)
+	spec.Image, spec.Repo = absoluteIfRelative(spec.Image), absoluteIfRelative(spec.Repo)
 	for i, mount := range spec.Mounts {
 		if source, target, ok := strings.Cut(mount, ":"); ok {
 			spec.Mounts[i] = absoluteIfRelative(source) + ":" + target

@@ -75,7 +75,7 @@ func (p *controlPart) open(ctx context.Context, s *server) error {
 	}
 	s.onClose(p.months.Close)
 	p.repos = &repos.Client{Secret: p.secrets.Value, Dial: s.guard.guard.Dial, Resolve: disk.Repository}
-	p.workdir = workdir.New(p.copies, s.bus.blobs, s.record.record)
+	p.workdir = workdir.New(p.copies, p.repos, s.bus.blobs, s.record.record)
 
 	p.dispatcher, err = dispatch.Open(ctx, dispatch.Config{
 		Bus: s.bus.bus, Log: s.bus.log, Record: s.record.record, IDs: s.bus.ids, Queue: p.queue, Months: p.months,

@@ -59,6 +59,7 @@ type server struct {
 	inbox    inboxPart
 	gateway  gatewayPart
 	images   imagesPart
+	changes  changesPart
 	runner   runnerPart
 	runs     runsPart
 	backup   backupPart
@@ -78,7 +79,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.runner, &s.runs, &s.backup, &s.member,
+		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.backup, &s.member,
 		&s.traces, &s.alerts, &s.signIn, &s.metrics, &s.health,
 	}
 }

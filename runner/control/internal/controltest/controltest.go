@@ -54,7 +54,7 @@ func Open(t *testing.T) *Control {
 	c.Secrets = Must(secrets.Open(ctx, c.Bus, c.Key))(t)
 	c.Definitions = Must(definitions.Open(ctx, c.Bus))(t)
 	c.Copies = Must(copies.Open(ctx, c.Bus, blobs))(t)
-	c.Workdir = workdir.New(c.Copies, blobs, c.Record)
+	c.Workdir = workdir.New(c.Copies, nil, blobs, c.Record)
 	c.Dispatcher = Must(dispatch.Open(ctx, c.Config))(t)
 	c.Missions = Must(missions.Open(ctx, missions.Config{
 		Bus: c.Bus, Record: c.Record, IDs: c.IDs, Key: c.Key, Dispatcher: c.Dispatcher, Workdir: c.Workdir,

@@ -3,8 +3,8 @@ package tree
 import (
 	"bytes"
 	"encoding/binary"
-"os"
-"path"
+	"os"
+	"path"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -26,7 +26,9 @@ const (
 // would put any two steps that look at git in conflict. An index that is not of version 2 or 3, with
 // SHA-1 objects, is returned whole.
 func stagedIn(index []byte) (staged []byte) {
-	if !eachStaged(index, func(entry []byte, _ string) { staged = append(append(staged, entry[modeAt:modeAt+4]...), entry[objectAt:]...) }) {
+	if !eachStaged(index, func(entry []byte, _ string) {
+		staged = append(append(staged, entry[modeAt:modeAt+4]...), entry[objectAt:]...)
+	}) {
 		return index
 	}
 	return staged

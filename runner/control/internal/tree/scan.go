@@ -27,7 +27,7 @@ const (
 // Entry is what a scan knows of a path.
 type Entry struct {
 	Node
-	Size int64
+	Size     int64
 	Modified time.Time
 	// Stamp changes whenever the file does. It is empty where that cannot be promised.
 	Stamp   string
