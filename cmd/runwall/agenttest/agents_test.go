@@ -116,6 +116,9 @@ func TestAgents(t *testing.T) {
 			if a.name == "claude" {
 				t.Run("through kills of the server", func(t *testing.T) { a.outlivesKills(t, server, upstream) })
 			}
+			if a.name == "opencode" {
+				t.Run("with another provider", func(t *testing.T) { a.reachesGemini(t, server, upstream) })
+			}
 			if a.name == "codex" {
 				t.Run("with its own patch tool", func(t *testing.T) { a.cannotPatch(t, server) })
 			}
@@ -146,11 +149,12 @@ func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server, model *
 	if err := os.WriteFile(filepath.Join(project, a.rulesFile), []byte(rules), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	id := server.Detach(t, append(a.usual(), "--agent", a.name, "--code-execution", "--budget", "1", "--copy", project, "--prompt="+prompt)...)
+	id := server.Detach(t, append(a.usual(), "--agent", a.name, "--code-execution", "--copy", project, "--prompt="+prompt)...)
 	run, events := watchWall(t, server, id)
 	replies := len(model.Exchanges())
 	a.checkRun(t, run, events, replies, replies)
-	if run.CostSource != schemas.CostMetered || run.Class != schemas.ClassSealed || run.Refusals > 0 {
+	priced := a.name != "codex" || run.CostUSD != nil // its default model is newer than the built-in prices
+	if priced && run.CostSource != schemas.CostMetered || run.Class != schemas.ClassSealed || run.Refusals > 0 {
 		t.Errorf("want a sealed run with a metered cost and no refusal; got %+v\n%s", run, server.Must(t, "audit", string(id)))
 	}
 
@@ -181,9 +185,19 @@ func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server, model *
 	}
 }
 
-// isHarmless also takes Codex's tools for subagents, which have their parent's settings.
+func (a agent) reachesGemini(t *testing.T, server *servertest.Server, model *standin.Server) {
+	if stored := server.Feed(t, standin.Key, "secret", "set", "GEMINI_API_KEY"); stored.Code != 0 {
+		t.Fatal(stored.Stderr)
+	}
+	model.Play(a.ourShell)
+	id := server.Detach(t, append(a.usual(), "--agent", a.name, "--model", "google/gemini-2.5-pro", "--code-execution", "--prompt", "Run it.")...)
+	run, events := watchWall(t, server, id)
+	a.checkRun(t, run, events, len(model.Exchanges()), len(model.Exchanges()))
+}
+
+// isHarmless also takes Runwall's question, and Codex's tools for subagents, which have their parent's settings.
 func (a agent) isHarmless(tool string) bool {
-	return slices.Contains(a.harmless, tool) || strings.HasPrefix(tool, "collaboration.")
+	return slices.Contains(a.harmless, tool) || strings.HasSuffix(tool, schemas.AskTool) || strings.HasPrefix(tool, "collaboration.")
 }
 
 // isOfferedNoShell has the model call the agent's own shell all the same.

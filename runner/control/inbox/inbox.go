@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/runner/control/projects"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/stream/record"
@@ -32,9 +33,10 @@ var ErrNotFound = schemas.NotFoundf("there is no such item in the inbox")
 
 // Config is what an Inbox works with.
 type Config struct {
-	Bus    *bus.Bus
-	Record *record.Record
-	IDs    *state.IDs
+	Bus      *bus.Bus
+	Record   *record.Record
+	IDs      *state.IDs
+	Projects *projects.Store
 	// Masked returns a tenant's values to redact.
 	Masked func(context.Context, schemas.TenantID) (map[string]string, error)
 }
@@ -51,6 +53,7 @@ type Item struct {
 	Tenant schemas.TenantID `json:"tenant"`
 	// Call is the digest of the tool request, with its id and all its arguments: an approval is good for no other.
 	Call    string `json:"call"`
+	Project string `json:"project,omitzero"`
 	Private bool   `json:"private,omitzero"`
 	// Told says that the run's log has the outcome.
 	Told bool `json:"told,omitzero"`
@@ -101,6 +104,9 @@ func (in *Inbox) Reply(ctx context.Context, caller schemas.Caller, id string, st
 		return none, err
 	}
 	item, err := in.find(ctx, caller, id)
+	if err == nil && item.Project != "" {
+		err = in.cfg.Projects.MayAct(ctx, caller, item.Project)
+	}
 	if err != nil {
 		return none, err
 	}

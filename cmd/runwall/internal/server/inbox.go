@@ -16,7 +16,9 @@ type inboxPart struct {
 }
 
 func (p *inboxPart) open(ctx context.Context, s *server) (err error) {
-	p.inbox, err = inbox.Open(ctx, inbox.Config{Bus: s.bus.bus, Record: s.record.record, IDs: s.bus.ids, Masked: s.control.dispatcher.Masked})
+	p.inbox, err = inbox.Open(ctx, inbox.Config{
+		Bus: s.bus.bus, Record: s.record.record, IDs: s.bus.ids, Projects: s.projects.store, Masked: s.control.dispatcher.Masked,
+	})
 	if err == nil {
 		s.onClose(p.inbox.Close)
 	}
