@@ -13,6 +13,7 @@ import (
 
 	"github.com/runwall/runwall/cmd/runwall/agenttest/standin"
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
+	"github.com/runwall/runwall/ingest/prices"
 	"github.com/runwall/runwall/schemas"
 )
 
@@ -153,7 +154,7 @@ func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server, model *
 	run, events := watchWall(t, server, id)
 	replies := len(model.Exchanges())
 	a.checkRun(t, run, events, replies, replies)
-	priced := a.name != "codex" || run.CostUSD != nil // its default model is newer than the built-in prices
+	_, priced := prices.Builtin().Cost(run.Model, prices.Usage{}) // an agent's default model may be newer than the table
 	if priced && run.CostSource != schemas.CostMetered || run.Class != schemas.ClassSealed || run.Refusals > 0 {
 		t.Errorf("want a sealed run with a metered cost and no refusal; got %+v\n%s", run, server.Must(t, "audit", string(id)))
 	}

@@ -83,13 +83,18 @@ func gemini() schemas.AgentDefinition {
 	}
 }
 
+// openCodeToGemini puts Gemini's base URL in OpenCode's settings, which is where alone it reads that. Without
+// one the provider goes unnamed, or OpenCode would take it for the default.
+const openCodeToGemini = `[ -z "$GOOGLE_GEMINI_BASE_URL" ] || OPENCODE_CONFIG_CONTENT=` +
+	`'{"provider":{"google":{"options":{"baseURL":"'$GOOGLE_GEMINI_BASE_URL'/v1beta"}}},'${OPENCODE_CONFIG_CONTENT#?}; `
+
 func opencode() schemas.AgentDefinition {
 	return schemas.AgentDefinition{
 		Name:        "opencode",
 		Description: "OpenCode, with Runwall's tools in place of its own. Name its model as PROVIDER/MODEL.",
 		// Offline, it does not ask npm for its plugin library at each start.
 		Command: []string{
-			"sh", "-c", `GOOGLE_GEMINI_BASE_URL=${GOOGLE_GEMINI_BASE_URL:-https://generativelanguage.googleapis.com} npm_config_offline=true exec opencode "$@"`,
+			"sh", "-c", openCodeToGemini + `npm_config_offline=true exec opencode "$@"`,
 			"opencode", "run", "--format=json", modelFlag, "--", schemas.PromptPlaceholder,
 		},
 		Format: schemas.FormatOpenCode,
@@ -100,7 +105,6 @@ func opencode() schemas.AgentDefinition {
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS": "true",
 			"OPENCODE_DISABLE_PROJECT_CONFIG":  "true",
 			"OPENCODE_CONFIG_CONTENT": `{"enabled_providers":["anthropic","openai","google"],"share":"disabled","snapshot":false,` +
-				`"provider":{"google":{"options":{"baseURL":"{env:GOOGLE_GEMINI_BASE_URL}/v1beta"}}},` +
 				`"instructions":["/work/AGENTS.md"],"permission":{"*":"deny","runwall_*":"allow"},` +
 				`"mcp":{"runwall":{"type":"local","command":["runwall-guest","mcp"],"timeout":86400000}}}`,
 		},
