@@ -22,6 +22,7 @@ const (
 	maxTargets, maxWide = 5000, 1000
 	// maxRecounts bounds the events that only add to a count. Beyond it, counts wait for the run's end.
 	maxRecounts = 20_000
+	few         = 10
 	// others is the target of what is beyond all limits.
 	others = "…"
 )
@@ -140,9 +141,9 @@ func widerNames(action schemas.Action, target string) []string {
 }
 
 // due reports whether a line deserves an event before the run's end: when it is new, when it counts
-// refusals, which a tile shows, and else each time that its count has doubled.
+// refusals, which a tile shows, or few attempts, and else each time that its count has doubled.
 func (l *Ledger) due(to *line) bool {
-	return to.told == 0 || l.recounts < maxRecounts && (!to.allowed || to.untold >= to.told)
+	return to.told == 0 || l.recounts < maxRecounts && (!to.allowed || to.told < few || to.untold >= to.told)
 }
 
 // Take returns the attempts that are due for the log or, with all, every one that it has not returned yet.
