@@ -31,7 +31,7 @@ type WorkspaceSize struct {
 // WorkspaceSpec asks for a workspace. Only the name is needed.
 type WorkspaceSpec struct {
 	Name string `json:"name"`
-	// Project is a name or an id; left out, it is the project "default", or none for a private workspace.
+	// Project, left out, is "default", or none for a private workspace.
 	Project string `json:"project,omitzero"`
 	// Private keeps the workspace, its snapshots and its runs to its owner and the tenant's admins.
 	Private bool `json:"private,omitzero"`
@@ -59,7 +59,7 @@ type Workspace struct {
 	ID     string   `json:"id"`
 	Tenant TenantID `json:"tenant"`
 	Name   string   `json:"name"`
-	// Project is an id. A private workspace may have none.
+	// Project may be empty for a private workspace.
 	Project string `json:"project"`
 	Owner   string `json:"owner"`
 	Private bool   `json:"private"`
@@ -89,8 +89,6 @@ type Workspace struct {
 	Resumable bool `json:"resumable"`
 	// Outdated says that its image has a newer version than the one it runs on.
 	Outdated bool `json:"outdated"`
-	// Sessions counts the sessions that work in it.
-	Sessions int `json:"sessions"`
 	// Usage is the latest sample, while it has a sandbox.
 	Usage *WorkspaceSample `json:"usage" jsonschema:"nullable"`
 

@@ -1,0 +1,79 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/schemas"
+)
+
+// WorkspaceProcesses bounds the processes and threads of all runs in one workspace together.
+const WorkspaceProcesses = 4096
+
+// Workspaces is the way to the runs' long-lived sandboxes.
+type Workspaces interface {
+	// Admit returns a workspace if the caller may start a run in it now.
+	Admit(ctx context.Context, caller schemas.Caller, id string) (schemas.Workspace, error)
+	// Offer hands a queued run to the runner of its workspace. It may be repeated.
+	Offer(ctx context.Context, run *schemas.Run) error
+}
+
+// UseWorkspaces must be called before a run that names a workspace is dispatched.
+func (d *Dispatcher) UseWorkspaces(workspaces Workspaces) { d.workspaces.Store(&workspaces) }
+
+// Checked is Check, and returns the spec as it would be run.
+func (d *Dispatcher) Checked(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec) (schemas.RunSpec, error) {
+	p, err := d.plan(ctx, caller, spec)
+	if err != nil {
+		return spec, err
+	}
+	return p.spec, nil
+}
+
+// errTooEarly meets a control loop that takes up its work while the server is still being put together.
+var errTooEarly = errors.New("workspaces are not open yet")
+
+// planInWorkspace gives a run, whose definition has been applied, what its workspace has settled.
+// asked is the request as it came.
+func (d *Dispatcher) planInWorkspace(ctx context.Context, caller schemas.Caller, p *plan, asked *schemas.RunSpec) error {
+	spec, workspaces := &p.spec, d.workspaces.Load()
+	if spec.Workspace == "" {
+		return nil
+	} else if workspaces == nil {
+		return errTooEarly
+	}
+	for _, field := range []struct {
+		key string
+		set bool
+	}{
+		{"image", asked.Image != ""}, {"cpus", asked.CPUs != 0}, {"memory", asked.Memory != 0}, {"disk", asked.Disk != 0},
+		{"processes", asked.Processes != 0}, {"copy", asked.Copy != ""}, {"repo", asked.Repo != ""}, {"mounts", len(spec.Mounts) > 0},
+	} {
+		if field.set {
+			return speccheck.At(field.key, schemas.Invalidf("a run in a workspace has that workspace's image, size and files, so it takes no %s", field.key))
+		}
+	}
+	w, err := (*workspaces).Admit(ctx, caller, spec.Workspace)
+	if err != nil {
+		return speccheck.At("workspace", err)
+	}
+	spec.Workspace, spec.Image, spec.Repo = w.ID, w.Image, ""
+	spec.Limits = schemas.Limits{CPUs: w.CPUs, Memory: w.Memory, Disk: w.Storage, Processes: WorkspaceProcesses, Timeout: spec.Timeout}
+	if spec.Class != schemas.ClassSealed {
+		spec.Allow = slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.Allow, w.Allow))))
+	}
+	p.origin.Project, p.origin.Private = w.Project, w.Private
+	return nil
+}
+
+// enqueue puts a queued run where the runner that is to have it looks.
+func (d *Dispatcher) enqueue(ctx context.Context, run *schemas.Run) error {
+	if run.Workspace == "" {
+		return d.cfg.Queue.Add(ctx, run)
+	} else if workspaces := d.workspaces.Load(); workspaces != nil {
+		return (*workspaces).Offer(ctx, run)
+	}
+	return errTooEarly
+}

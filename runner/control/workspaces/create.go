@@ -1,0 +1,127 @@
+package workspaces
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// maxKept bounds a tenant's workspaces, and maxUp those of them that are not down.
+	maxKept, maxUp = 2000, 200
+	maxName        = 100
+	minStorage     = 16 * schemas.MiB
+
+	maxLifetime = schemas.Duration(8 * time.Hour)
+	usualIdle   = schemas.Duration(30 * time.Minute)
+	// maxAwake bounds an idle timeout, and a time for which it is suspended.
+	maxAwake = schemas.Duration(24 * time.Hour)
+)
+
+// Create makes a workspace, and returns it while it is starting.
+func (s *Service) Create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec) (none schemas.Workspace, _ error) {
+	if err := s.cfg.Projects.MayAct(ctx, caller, spec.Project); err != nil {
+		return none, err
+	}
+	w, err := s.plan(ctx, caller, spec)
+	if err != nil {
+		return none, err
+	}
+	if all, err := s.workspaces.List(ctx, state.Key(caller.Tenant)); err != nil {
+		return none, err
+	} else if len(all) >= maxKept {
+		return none, schemas.Limitedf("a tenant may keep %d workspaces: delete some that have stopped", maxKept)
+	}
+	if err := s.start(ctx, &w); err != nil {
+		return none, err
+	}
+	if w.ID, err = s.cfg.IDs.Next(ctx); err != nil {
+		return none, err
+	}
+	return w.Workspace, s.workspaces.Create(ctx, w.Ref().key(), w)
+}
+
+// plan checks a request, and fills in what it leaves out.
+func (s *Service) plan(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec) (w Stored, err error) {
+	w.Workspace = schemas.Workspace{
+		Tenant: caller.Tenant, Name: strings.TrimSpace(spec.Name), Project: spec.Project, Owner: caller.User, Private: spec.Private,
+		Repo: spec.Repo, Allow: spec.Allow, CreatedAt: now(), SnapshotOnStop: *cmp.Or(spec.SnapshotOnStop, new(true)),
+		Lifetime: *cmp.Or(spec.Lifetime, new(maxLifetime)), IdleTimeout: *cmp.Or(spec.IdleTimeout, new(usualIdle)),
+	}
+	if !w.Private {
+		w.Project = cmp.Or(w.Project, schemas.DefaultProject)
+	}
+	err = cmp.Or(checkName("workspace", w.Name), checkSpan("lifetime", w.Lifetime, maxLifetime), checkSpan("idle_timeout", w.IdleTimeout, maxAwake))
+	if err != nil {
+		return w, err
+	}
+	var from schemas.Snapshot
+	if spec.From != "" {
+		if from, err = s.source(ctx, caller, spec.From); err != nil {
+			return w, err
+		}
+	}
+	// An image, a repository and a fence are allowed to a workspace as they are to a run.
+	checked, err := s.cfg.Dispatcher.Checked(ctx, caller, schemas.RunSpec{
+		Command: []string{"true"}, Image: cmp.Or(spec.Image, from.Image), Repo: spec.Repo, Allow: spec.Allow,
+	})
+	if err != nil {
+		return w, err
+	}
+	w.Image, w.Snapshot = checked.Image, from.ID
+	return w, s.giveSize(ctx, &w, spec, &from)
+}
+
+func (s *Service) source(ctx context.Context, caller schemas.Caller, id string) (schemas.Snapshot, error) {
+	from, err := s.findSnapshot(ctx, caller, id)
+	switch {
+	case errors.Is(err, ErrSnapshotNotFound):
+		err = schemas.Invalidf("there is no snapshot %.100q", id)
+	case err == nil && from.Status != schemas.SnapshotReady:
+		err = schemas.Conflictf("the snapshot %s is not ready: its status is %s", from.Name, from.Status)
+	}
+	return from, err
+}
+
+func (s *Service) giveSize(ctx context.Context, w *Stored, spec schemas.WorkspaceSpec, from *schemas.Snapshot) error {
+	sizes, err := s.table(ctx)
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(sizes))
+	for i, size := range sizes {
+		names[i] = size.Name
+	}
+	at := slices.Index(names, cmp.Or(spec.Size, from.WorkspaceSize))
+	if at < 0 && spec.Size != "" {
+		return schemas.Invalidf("there is no size %.40q: use %s", spec.Size, strings.Join(names, ", "))
+	}
+	size := sizes[max(at, 0)]
+	w.Size, w.CPUs, w.Memory, w.Storage = size.Name, size.CPUs, size.Memory, cmp.Or(spec.Storage, size.Storage)
+	if w.Storage < minStorage || w.Storage > size.Storage {
+		return schemas.Invalidf("the storage of a workspace of the size %s must be from %s to %s, not %s", size.Name, minStorage, size.Storage, w.Storage)
+	}
+	return nil
+}
+
+func checkName(what, name string) error {
+	if name == "" || utf8.RuneCountInString(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return schemas.Invalidf("a %s needs a name of 1 to %d characters, on one line", what, maxName)
+	}
+	return nil
+}
+
+func checkSpan(key string, span, most schemas.Duration) error {
+	if span != 0 && (span < schemas.Duration(time.Second) || span > most) {
+		return schemas.Invalidf("%s must be from 1s to %s, or 0 for none, not %s", key, most, span)
+	}
+	return nil
+}

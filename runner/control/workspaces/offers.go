@@ -1,0 +1,50 @@
+package workspaces
+
+import (
+	"context"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// Offer is a run that waits for its workspace's runner. It takes the place of a ticket in the queue.
+type Offer struct {
+	Tenant    schemas.TenantID `json:"tenant"`
+	Workspace string           `json:"workspace"`
+	Run       schemas.RunID    `json:"run"`
+}
+
+// Ref names the offer's workspace.
+func (o Offer) Ref() Ref { return Ref{o.Tenant, o.Workspace} }
+
+func (o Offer) key() string { return o.Ref().key() + "." + state.Key(o.Run) }
+
+// Admit returns the workspace for a run: one that the caller may act in, and that is running or soon will be.
+func (s *Service) Admit(ctx context.Context, caller schemas.Caller, id string) (schemas.Workspace, error) {
+	w, err := s.findToAct(ctx, caller, id)
+	if err == nil && (w.Status.Down() || w.Status == schemas.WorkspaceStopping && !w.Order.Restart) {
+		err = notRunning(&w)
+	}
+	return w.Workspace, err
+}
+
+// Offer hands a queued run to the runner of its workspace. It may be repeated.
+func (s *Service) Offer(ctx context.Context, run *schemas.Run) error {
+	offer := Offer{run.Tenant, run.Workspace, run.ID}
+	return s.offers.Put(ctx, offer.key(), offer)
+}
+
+// turnAway ends the runs that wait for a workspace which will not take them.
+func (s *Service) turnAway(ctx context.Context, ref Ref, why string) error {
+	offers, err := s.offers.List(ctx, ref.key())
+	for _, offer := range offers {
+		ending := schemas.Ending{Status: schemas.StatusFailed, Reason: schemas.ReasonStartFailed, Detail: why}
+		if _, err := s.cfg.Dispatcher.End(ctx, offer.Tenant, offer.Run, ending); err != nil && schemas.StatusOf(err) == 0 {
+			return err
+		}
+		if err := s.offers.Delete(ctx, offer.key()); err != nil {
+			return err
+		}
+	}
+	return err
+}

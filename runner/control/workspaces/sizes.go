@@ -1,0 +1,88 @@
+package workspaces
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	sizesKey  = "sizes"
+	maxSizes  = 32
+	minMemory = 64 * schemas.MiB
+)
+
+func firstSizes() []schemas.WorkspaceSize {
+	return []schemas.WorkspaceSize{
+		{Name: "small", CPUs: 1, Memory: 2 * schemas.GiB, Storage: 10 * schemas.GiB},
+		{Name: "medium", CPUs: 4, Memory: 8 * schemas.GiB, Storage: 40 * schemas.GiB},
+		{Name: "large", CPUs: 8, Memory: 16 * schemas.GiB, Storage: 120 * schemas.GiB},
+		{Name: "xlarge", CPUs: 16, Memory: 32 * schemas.GiB, Storage: 200 * schemas.GiB},
+		{Name: "2xlarge", CPUs: 32, Memory: 64 * schemas.GiB, Storage: 250 * schemas.GiB},
+	}
+}
+
+func (s *Service) table(ctx context.Context) ([]schemas.WorkspaceSize, error) {
+	sizes, _, err := s.sizes.Get(ctx, sizesKey)
+	if errors.Is(err, state.ErrNotFound) {
+		return firstSizes(), nil
+	}
+	return sizes, err
+}
+
+// Sizes returns the operator's table. Its first row is the default.
+func (s *Service) Sizes(ctx context.Context, caller schemas.Caller) ([]schemas.WorkspaceSize, error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return nil, err
+	}
+	sizes, err := s.table(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runners, err := s.cfg.Fleet.List(ctx)
+	for i, size := range sizes {
+		sizes[i].Available = slices.ContainsFunc(runners, func(r schemas.Runner) bool { return r.Alive && !r.Draining && holds(r, size) })
+	}
+	return sizes, err
+}
+
+// holds compares with all that the machine has: workspaces share it, and none reserves its size.
+func holds(r schemas.Runner, size schemas.WorkspaceSize) bool {
+	return size.CPUs <= r.Capacity.CPUs && size.Memory <= r.Capacity.Memory && size.Storage <= r.Capacity.Disk
+}
+
+// SetSizes replaces the table. Workspaces that exist keep the size that they have.
+func (s *Service) SetSizes(ctx context.Context, caller schemas.Caller, sizes []schemas.WorkspaceSize) ([]schemas.WorkspaceSize, error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return nil, err
+	}
+	if len(sizes) == 0 || len(sizes) > maxSizes {
+		return nil, schemas.Invalidf("the table must have 1 to %d sizes, not %d", maxSizes, len(sizes))
+	}
+	for i, size := range sizes {
+		if err := checkSize(size); err != nil {
+			return nil, err
+		} else if slices.ContainsFunc(sizes[:i], func(other schemas.WorkspaceSize) bool { return other.Name == size.Name }) {
+			return nil, schemas.Invalidf("the size %s is in the table twice", size.Name)
+		}
+		sizes[i].Available = false
+	}
+	if err := s.sizes.Put(ctx, sizesKey, sizes); err != nil {
+		return nil, err
+	}
+	return s.Sizes(ctx, caller)
+}
+
+func checkSize(size schemas.WorkspaceSize) error {
+	if err := schemas.CheckName("size", size.Name); err != nil {
+		return err
+	}
+	if size.CPUs <= 0 || size.Memory < minMemory || size.Storage < minStorage {
+		return schemas.Invalidf("the size %s needs some CPUs, at least %s of memory and at least %s of storage", size.Name, minMemory, minStorage)
+	}
+	return speccheck.Check(&schemas.RunSpec{Limits: schemas.Limits{CPUs: size.CPUs, Memory: size.Memory, Disk: size.Storage}})
+}

@@ -1,0 +1,183 @@
+package workspaces
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// maxSnapshots bounds those that a tenant has asked for.
+const maxSnapshots = 1000
+
+// ErrSnapshotNotFound answers for a snapshot that never was, and for one that the caller may not see.
+var ErrSnapshotNotFound = schemas.NotFoundf("snapshot not found")
+
+// Snapshot has a snapshot made of a workspace, which keeps running, and returns it while it is being created.
+func (s *Service) Snapshot(ctx context.Context, caller schemas.Caller, id string, request schemas.SnapshotRequest) (none schemas.Snapshot, _ error) {
+	w, err := s.Enter(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	name := strings.TrimSpace(request.Name)
+	if err := checkName("snapshot", name); err != nil {
+		return none, err
+	}
+	all, err := s.snapshots.List(ctx, state.Key(caller.Tenant))
+	switch all = slices.DeleteFunc(all, func(other schemas.Snapshot) bool { return other.Automatic }); {
+	case err != nil:
+		return none, err
+	case len(all) >= maxSnapshots:
+		return none, schemas.Limitedf("a tenant may keep %d snapshots: delete some", maxSnapshots)
+	case slices.ContainsFunc(all, func(other schemas.Snapshot) bool {
+		return other.Name == name && usable(&other) && caller.Sees(other.Owner, other.Private)
+	}):
+		return none, schemas.Conflictf("there is a snapshot named %s already", name)
+	}
+	if id, err = s.cfg.IDs.Next(ctx); err != nil {
+		return none, err
+	}
+	s.Touch(ctx, w.Tenant, w.ID)
+	snapshot := snapshotOf(&w, id, name)
+	return snapshot, s.snapshots.Create(ctx, Ref{w.Tenant, id}.key(), snapshot)
+}
+
+func snapshotOf(w *schemas.Workspace, id, name string) schemas.Snapshot {
+	return schemas.Snapshot{
+		ID: id, Tenant: w.Tenant, Name: name, Project: w.Project, Owner: w.Owner, Private: w.Private,
+		Workspace: w.ID, WorkspaceName: w.Name, Image: w.Image, WorkspaceSize: w.Size, Storage: w.Storage,
+		Status: schemas.SnapshotCreating, CreatedAt: now(),
+	}
+}
+
+func usable(s *schemas.Snapshot) bool {
+	return s.Status == schemas.SnapshotCreating || s.Status == schemas.SnapshotReady
+}
+
+// Snapshots returns the snapshots of a project, or with "" of all, the newest first.
+func (s *Service) Snapshots(ctx context.Context, caller schemas.Caller, project string) ([]schemas.Snapshot, error) {
+	workspaces, err := s.visible(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.snapshots.List(ctx, state.Key(caller.Tenant))
+	all = slices.DeleteFunc(all, func(s schemas.Snapshot) bool {
+		return !caller.Sees(s.Owner, s.Private) || project != "" && s.Project != project
+	})
+	for i := range all {
+		all[i].NeededBy = neededBy(workspaces, all[i].ID)
+	}
+	slices.SortFunc(all, func(a, b schemas.Snapshot) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	return all, err
+}
+
+func neededBy(workspaces []Stored, snapshot string) (names []string) {
+	for _, w := range workspaces {
+		if w.Snapshot == snapshot && w.Volume == "" {
+			names = append(names, w.Name)
+		}
+	}
+	return names
+}
+
+// GetSnapshot returns a snapshot by its id, the first characters of that, or its name.
+func (s *Service) GetSnapshot(ctx context.Context, caller schemas.Caller, id string) (schemas.Snapshot, error) {
+	snapshot, err := s.findSnapshot(ctx, caller, id)
+	if err != nil {
+		return snapshot, err
+	}
+	workspaces, err := s.visible(ctx, caller)
+	snapshot.NeededBy = neededBy(workspaces, snapshot.ID)
+	return snapshot, err
+}
+
+// SettledSnapshot returns a snapshot once it is no longer being created.
+func (s *Service) SettledSnapshot(ctx context.Context, caller schemas.Caller, id string) (schemas.Snapshot, error) {
+	snapshot, err := s.findSnapshot(ctx, caller, id)
+	if err == nil {
+		err = await(ctx, s.snapshots, Ref{snapshot.Tenant, snapshot.ID}, func(s *schemas.Snapshot) bool { return s.Status != schemas.SnapshotCreating })
+	}
+	if err != nil {
+		return schemas.Snapshot{}, err
+	}
+	return s.GetSnapshot(ctx, caller, snapshot.ID)
+}
+
+func (s *Service) findSnapshot(ctx context.Context, caller schemas.Caller, id string) (none schemas.Snapshot, _ error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return none, err
+	}
+	if schemas.IsIDPrefix(id) {
+		snapshot, _, err := s.snapshots.Get(ctx, Ref{caller.Tenant, id}.key())
+		if err == nil && strings.HasPrefix(snapshot.ID, id) && caller.Sees(snapshot.Owner, snapshot.Private) {
+			return snapshot, nil
+		} else if err != nil && !errors.Is(err, state.ErrNotFound) {
+			return none, err
+		}
+	}
+	named, err := s.Snapshots(ctx, caller, "")
+	if named = slices.DeleteFunc(named, func(s schemas.Snapshot) bool { return s.Name != id }); err != nil || len(named) == 0 {
+		return none, cmp.Or(err, ErrSnapshotNotFound)
+	}
+	// One that failed does not hide a later one of its name.
+	at := max(0, slices.IndexFunc(named, func(s schemas.Snapshot) bool { return usable(&s) }))
+	if slices.ContainsFunc(named[at+1:], func(s schemas.Snapshot) bool { return usable(&s) }) {
+		return none, schemas.Conflictf("several snapshots are named %s: give an id", id)
+	}
+	return s.findSnapshot(ctx, caller, named[at].ID)
+}
+
+func (s *Service) isReady(ctx context.Context, snapshot Ref) (bool, error) {
+	found, _, err := s.snapshots.Get(ctx, snapshot.key())
+	if errors.Is(err, state.ErrNotFound) {
+		return false, nil
+	}
+	return found.Status == schemas.SnapshotReady, err
+}
+
+// DeleteSnapshot has a snapshot deleted, and returns it while that goes on. Stopped workspaces that need it can no longer resume.
+func (s *Service) DeleteSnapshot(ctx context.Context, caller schemas.Caller, id string) (none schemas.Snapshot, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	snapshot, err := s.findSnapshot(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	if err := s.cfg.Projects.MayAct(ctx, caller, snapshot.Project); err != nil {
+		return none, err
+	}
+	workspaces, err := s.workspaces.List(ctx, state.Key(caller.Tenant))
+	switch {
+	case err != nil:
+		return none, err
+	case snapshot.Status == schemas.SnapshotCreating:
+		return none, schemas.Conflictf("the snapshot %s is being created: delete it once that is done", snapshot.Name)
+	case slices.ContainsFunc(workspaces, func(w Stored) bool {
+		return w.Order.Snapshot == snapshot.ID || w.Snapshot == snapshot.ID && w.Status == schemas.WorkspaceStarting
+	}):
+		return none, schemas.Conflictf("a workspace is starting from the snapshot %s, or stopping with it: delete it once that is done", snapshot.Name)
+	}
+	return s.setSnapshot(ctx, Ref{snapshot.Tenant, snapshot.ID}, snapshot.Status, func(s *schemas.Snapshot) { s.Status = schemas.SnapshotDeleting })
+}
+
+// setSnapshot changes a snapshot if it still has the given status.
+func (s *Service) setSnapshot(ctx context.Context, ref Ref, status schemas.SnapshotStatus, change func(*schemas.Snapshot)) (schemas.Snapshot, error) {
+	snapshot, err := s.snapshots.Update(ctx, ref.key(), func(s *schemas.Snapshot) error {
+		if s.Status != status {
+			return state.ErrUnchanged
+		}
+		change(s)
+		return nil
+	})
+	if errors.Is(err, state.ErrNotFound) {
+		err = ErrSnapshotNotFound
+	}
+	return snapshot, err
+}
+
+func blobKey(snapshot Ref) string { return "snapshots/" + string(snapshot.Tenant) + "/" + snapshot.ID }

@@ -1,0 +1,140 @@
+package workspaces
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// start is the one place where a workspace is let start. It chooses the runner.
+func (s *Service) start(ctx context.Context, w *Stored) error {
+	all, err := s.workspaces.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	up, promised := 0, map[string]schemas.ByteSize{}
+	for _, other := range all {
+		if other.Status.Down() {
+			continue
+		}
+		if promised[other.Runner] += other.Memory; other.Tenant == w.Tenant {
+			up++
+		}
+	}
+	if up >= maxUp {
+		return schemas.Limitedf("a tenant may have %d workspaces running: stop one first", maxUp)
+	}
+	runners, err := s.cfg.Fleet.List(ctx)
+	if err != nil {
+		return err
+	}
+	hasFiles := func(r schemas.Runner) bool { return w.Volume != "" && r.Name == w.Runner && !r.Lost }
+	if !slices.ContainsFunc(runners, hasFiles) {
+		runner, err := roomiest(runners, w, promised)
+		if err != nil {
+			return err
+		}
+		w.Runner, w.Region, w.Volume = runner.Name, runner.Region, ""
+	}
+	w.Status, w.Detail, w.ActiveAt = schemas.WorkspaceStarting, "", now()
+	return nil
+}
+
+// roomiest returns, of the runners that can hold a workspace, the one with the most memory that is not promised to others.
+func roomiest(runners []schemas.Runner, w *Stored, promised map[string]schemas.ByteSize) (none schemas.Runner, _ error) {
+	class := schemas.ClassSealed
+	if len(w.Allow) > 0 {
+		class = schemas.ClassFenced
+	}
+	if runners = slices.DeleteFunc(runners, func(r schemas.Runner) bool { return !r.Takes(class) }); len(runners) == 0 {
+		return none, schemas.Unavailablef("no runner takes %s workspaces now", class)
+	}
+	size := schemas.WorkspaceSize{CPUs: w.CPUs, Memory: w.Memory, Storage: w.Storage}
+	if runners = slices.DeleteFunc(runners, func(r schemas.Runner) bool { return !holds(r, size) }); len(runners) == 0 {
+		return none, schemas.Conflictf("the size %s is unavailable: no runner has %g CPUs, %s of memory and a disk of %s", w.Size, w.CPUs, w.Memory, w.Storage)
+	}
+	return slices.MaxFunc(runners, func(a, b schemas.Runner) int {
+		return cmp.Compare(a.Capacity.Memory-promised[a.Name], b.Capacity.Memory-promised[b.Name])
+	}), nil
+}
+
+// Resume starts a workspace that has stopped or failed, and leaves one that is on its way up as it is.
+func (s *Service) Resume(ctx context.Context, caller schemas.Caller, id string) (schemas.Workspace, error) {
+	return s.act(ctx, caller, id, func(w *Stored) error {
+		if w.Status == schemas.WorkspaceStopping && !w.Order.Restart {
+			return schemas.Conflictf("the workspace %s is stopping: resume it once it has stopped", w.Name)
+		} else if !w.Status.Down() {
+			return state.ErrUnchanged
+		}
+		ready, err := s.isReady(ctx, Ref{w.Tenant, w.Snapshot})
+		switch {
+		case err != nil:
+			return err
+		case !ready && w.Status == schemas.WorkspaceStopped:
+			return schemas.Conflictf("the workspace %s cannot resume: it stopped without a snapshot, or that was deleted", w.Name)
+		case !ready:
+			w.Snapshot, w.Cloned = "", false
+		}
+		return s.start(ctx, w)
+	})
+}
+
+// Wake returns when a workspace is running, and resumes it if it must. It counts as activity.
+func (s *Service) Wake(ctx context.Context, caller schemas.Caller, id string) (none schemas.Workspace, _ error) {
+	found, err := s.findToAct(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	s.Touch(ctx, found.Tenant, found.ID)
+	w, err := s.Settled(ctx, caller, found.ID)
+	if err == nil && w.Status.Down() && found.Status != schemas.WorkspaceStarting {
+		if _, err = s.Resume(ctx, caller, w.ID); err == nil {
+			w, err = s.Settled(ctx, caller, w.ID)
+		}
+	}
+	if err == nil && w.Status != schemas.WorkspaceRunning {
+		err = schemas.Conflictf("the workspace %s did not start: %s", w.Name, w.Detail)
+	}
+	return w, err
+}
+
+// Settled returns a workspace once it is neither starting nor stopping.
+func (s *Service) Settled(ctx context.Context, caller schemas.Caller, id string) (none schemas.Workspace, _ error) {
+	w, err := s.find(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	err = await(ctx, s.workspaces, w.Ref(), func(w *Stored) bool { return w.Status == schemas.WorkspaceRunning || w.Status.Down() })
+	if err != nil {
+		return none, err
+	}
+	return s.Get(ctx, caller, w.ID)
+}
+
+// await returns when a value is done, or gone.
+func await[T any](ctx context.Context, table *state.Table[T], ref Ref, done func(*T) bool) error {
+	if value, _, err := table.Get(ctx, ref.key()); err == nil && done(&value) {
+		return nil
+	}
+	errDone := errors.New("done")
+	watching, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	there := false
+	err := table.WatchSynced(watching, ref.key(), func(_ string, value *T) {
+		if there = true; value == nil || done(value) {
+			stop(errDone)
+		}
+	}, func() {
+		if !there {
+			stop(errDone)
+		}
+	})
+	if errors.Is(context.Cause(watching), errDone) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package workspaces
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// Stop has a workspace stop, and returns it while it is stopping. If its snapshot fails, it goes back to
+// running, and its detail says why. One that is down, or on its way there, is left as it is.
+func (s *Service) Stop(ctx context.Context, caller schemas.Caller, id string, request schemas.WorkspaceStop) (schemas.Workspace, error) {
+	why := "stopped by " + cmp.Or(caller.User, "a token")
+	return s.act(ctx, caller, id, func(w *Stored) error {
+		switch snapshot := *cmp.Or(request.Snapshot, &w.SnapshotOnStop); {
+		case w.Status == schemas.WorkspaceRunning:
+			return s.order(ctx, w, why, snapshot)
+		case w.Status == schemas.WorkspaceStopping && w.Order.Restart:
+			w.Order.Why, w.Order.Restart = why, false
+		case w.Status == schemas.WorkspaceStarting && snapshot:
+			return schemas.Conflictf("the workspace %s is starting: wait until it runs, or stop it without a snapshot", w.Name)
+		case !snapshot && (w.Status == schemas.WorkspaceStarting || w.Status == schemas.WorkspaceFailed):
+			w.Order = StopOrder{Why: why}
+			w.stopped()
+		default:
+			return state.ErrUnchanged
+		}
+		return nil
+	})
+}
+
+// Update restarts a running workspace with its files, on the newest version of its image.
+func (s *Service) Update(ctx context.Context, caller schemas.Caller, id string) (schemas.Workspace, error) {
+	return s.act(ctx, caller, id, func(w *Stored) error {
+		if w.Status != schemas.WorkspaceRunning {
+			return notRunning(w)
+		}
+		err := s.order(ctx, w, "updated by "+cmp.Or(caller.User, "a token"), true)
+		w.Order.Restart = true
+		return err
+	})
+}
+
+func (s *Service) order(ctx context.Context, w *Stored, why string, snapshot bool) (err error) {
+	w.Status, w.Detail, w.Order = schemas.WorkspaceStopping, "", StopOrder{Why: why}
+	if snapshot {
+		w.Order.Snapshot, err = s.cfg.IDs.Next(ctx)
+	}
+	return err
+}
+
+// stopped records that the order has been carried out.
+func (w *Stored) stopped() {
+	order := w.Order
+	w.down(schemas.WorkspaceStopped, order.Why)
+	if w.Snapshot, w.Cloned, w.Volume = order.Snapshot, true, ""; order.Restart {
+		w.Status, w.Detail = schemas.WorkspaceStarting, ""
+	} else {
+		w.Runner = ""
+	}
+}
+
+func (w *Stored) down(status schemas.WorkspaceStatus, why string) {
+	w.Status, w.Detail, w.StoppedAt = status, why, new(now())
+	w.Sandbox, w.Order, w.Outdated, w.AwakeUntil = "", StopOrder{}, false, nil
+}
+
+// Delete forgets a workspace that is down, with the files that a failure left and its automatic snapshot. Its runs stay in history.
+func (s *Service) Delete(ctx context.Context, caller schemas.Caller, id string) error {
+	found, err := s.findToAct(ctx, caller, id)
+	if err != nil {
+		return err
+	}
+	for key := found.Ref().key(); ; {
+		w, revision, err := s.workspaces.Get(ctx, key)
+		switch {
+		case errors.Is(err, state.ErrNotFound):
+			return nil
+		case err != nil:
+			return err
+		case !w.Status.Down():
+			return schemas.Conflictf("the workspace %s is %s: stop it first", w.Name, w.Status)
+		}
+		if err := s.workspaces.DeleteAt(ctx, key, revision); !errors.Is(err, state.ErrChanged) {
+			return cmp.Or(err, s.series.Delete(ctx, key))
+		}
+	}
+}
+
+// HoldsNothingOf refuses while a project has workspaces or snapshots. It guards the project's deletion.
+func (s *Service) HoldsNothingOf(ctx context.Context, tenant schemas.TenantID, project string) error {
+	workspaces, err := s.workspaces.List(ctx, state.Key(tenant))
+	if err != nil {
+		return err
+	}
+	snapshots, err := s.snapshots.List(ctx, state.Key(tenant))
+	if slices.ContainsFunc(workspaces, func(w Stored) bool { return w.Project == project }) ||
+		slices.ContainsFunc(snapshots, func(s schemas.Snapshot) bool { return s.Project == project && !s.Automatic && s.Status != schemas.SnapshotDeleting }) {
+		return schemas.Conflictf("the project %s has workspaces or snapshots: delete them first", project)
+	}
+	return err
+}
