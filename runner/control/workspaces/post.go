@@ -101,8 +101,8 @@ func (p *Post) Withdraw(ctx context.Context, offer Offer) error {
 // Touch notes that a run has begun or ended in a workspace.
 func (p *Post) Touch(ctx context.Context, ref Ref) { p.service.Touch(ctx, ref.Tenant, ref.ID) }
 
-func (p *Post) report(ctx context.Context, ref Ref, from []schemas.WorkspaceStatus, change func(*Stored)) (Stored, error) {
-	w, err := p.service.update(ctx, ref, func(w *Stored) error {
+func (p *Post) report(ctx context.Context, ref Ref, from []schemas.WorkspaceStatus, change func(*Stored)) error {
+	_, err := p.service.update(ctx, ref, func(w *Stored) error {
 		if w.Runner != p.runner || !slices.Contains(from, w.Status) {
 			return ErrOvertaken
 		}
@@ -110,15 +110,15 @@ func (p *Post) report(ctx context.Context, ref Ref, from []schemas.WorkspaceStat
 		return nil
 	})
 	if errors.Is(err, ErrNotFound) {
-		err = ErrOvertaken
+		return ErrOvertaken
 	}
-	return w, err
+	return err
 }
 
 type statuses = []schemas.WorkspaceStatus
 
 // Started says that a workspace runs in the given sandbox, on that volume and that version of its image.
-func (p *Post) Started(ctx context.Context, ref Ref, sandbox, volume, version string) (Stored, error) {
+func (p *Post) Started(ctx context.Context, ref Ref, sandbox, volume, version string) error {
 	return p.report(ctx, ref, statuses{schemas.WorkspaceStarting}, func(w *Stored) {
 		w.Status, w.Sandbox, w.Volume, w.Version = schemas.WorkspaceRunning, sandbox, volume, version
 		w.StartedAt, w.StoppedAt, w.ActiveAt, w.RetryAt = new(now()), nil, now(), time.Time{}
@@ -127,31 +127,27 @@ func (p *Post) Started(ctx context.Context, ref Ref, sandbox, volume, version st
 
 // Failed says that a workspace has no sandbox, and why. Its volume is to be kept.
 func (p *Post) Failed(ctx context.Context, ref Ref, why string) error {
-	_, err := p.report(ctx, ref, statuses{schemas.WorkspaceStarting, schemas.WorkspaceRunning, schemas.WorkspaceStopping}, func(w *Stored) {
+	return p.report(ctx, ref, statuses{schemas.WorkspaceStarting, schemas.WorkspaceRunning, schemas.WorkspaceStopping}, func(w *Stored) {
 		w.down(schemas.WorkspaceFailed, why)
 	})
-	return err
 }
 
 // Stopped says that a workspace's order to stop has been carried out, and that nothing of it is left here.
 func (p *Post) Stopped(ctx context.Context, ref Ref) error {
-	_, err := p.report(ctx, ref, statuses{schemas.WorkspaceStopping}, (*Stored).stopped)
-	return err
+	return p.report(ctx, ref, statuses{schemas.WorkspaceStopping}, (*Stored).stopped)
 }
 
 // NotStopped says that a workspace runs on, since its snapshot failed.
 func (p *Post) NotStopped(ctx context.Context, ref Ref, why string) error {
-	_, err := p.report(ctx, ref, statuses{schemas.WorkspaceStopping}, func(w *Stored) {
+	return p.report(ctx, ref, statuses{schemas.WorkspaceStopping}, func(w *Stored) {
 		w.Status, w.Detail = schemas.WorkspaceRunning, "it did not stop, because its snapshot failed: "+why
 		w.Order, w.RetryAt = StopOrder{}, now().Add(retryStopAfter)
 	})
-	return err
 }
 
 // Outdated says whether a running workspace's image has a newer version.
 func (p *Post) Outdated(ctx context.Context, ref Ref, outdated bool) error {
-	_, err := p.report(ctx, ref, statuses{schemas.WorkspaceRunning}, func(w *Stored) { w.Outdated = outdated })
-	return err
+	return p.report(ctx, ref, statuses{schemas.WorkspaceRunning}, func(w *Stored) { w.Outdated = outdated })
 }
 
 // Ordered returns the snapshot that a workspace's order to stop asks for, and first enters it if it is new.

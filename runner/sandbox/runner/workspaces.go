@@ -1,0 +1,126 @@
+//go:build linux
+
+package runner
+
+import (
+	"context"
+	"net"
+	"path/filepath"
+
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/runner/sandbox/gvisor"
+	"github.com/runwall/runwall/runner/sandbox/workspace"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// workspacesDir is laid out as the runner's own folder is.
+	workspacesDir = "workspaces"
+	// maxSeated is how many runs one workspace has at once, not counting their tools.
+	maxSeated = 128
+)
+
+// place is where a run's guest lives: a *gvisor.Sandbox of its own, or a *workspace.Seat.
+type place interface {
+	Identity() string
+	Path(elem ...string) string
+	Accept(ctx context.Context) (net.Conn, error)
+	Wait(ctx context.Context)
+	Alive() bool
+	Usage() gvisor.Usage
+	Log() string
+	Kill()
+	Leave()
+	Destroy() error
+}
+
+func (r *Runner) openWorkspaces(ctx context.Context) (err error) {
+	r.workspaces, err = workspace.Open(ctx, workspace.Config{
+		Dir: filepath.Join(r.Dir, workspacesDir), Libexec: r.Libexec, Logger: r.Logger,
+		Post: r.Workspaces.Post(r.name), Images: r.Images, Fill: r.FillWorkspace,
+	})
+	return err
+}
+
+// Workspace returns a workspace that runs here.
+func (r *Runner) Workspace(tenant schemas.TenantID, id string) (*workspace.Live, error) {
+	return r.workspaces.Live(tenant, id)
+}
+
+// recoverPlaces returns the sandboxes and the seats that an earlier runner left.
+func (r *Runner) recoverPlaces(ctx context.Context) (places []place, _ error) {
+	sandboxes, err := r.runtime.Recover()
+	if err != nil {
+		return nil, err
+	}
+	seats, err := r.workspaces.Recover(ctx)
+	for _, sandbox := range sandboxes {
+		places = append(places, sandbox)
+	}
+	for _, seat := range seats {
+		places = append(places, seat)
+	}
+	return places, err
+}
+
+// settleIn has a family work in a workspace, whose volume it shares and never removes.
+func (f *family) settleIn(in *workspace.Live) { f.workspace, f.volume = in, in.Volume }
+
+// takeSeat is provide for a run in a workspace.
+func (x *execution) takeSeat() error {
+	if x.parent == nil && len(x.runner.seated(x.family.workspace)) > maxSeated {
+		return schemas.Limitedf("its workspace has %d runs, which is the limit", maxSeated)
+	}
+	seat, err := x.family.workspace.NewSeat()
+	if err == nil {
+		x.sandbox, x.shape = seat, shape{Env: x.family.workspace.Env}
+	}
+	return err
+}
+
+// seated returns the runs in a workspace that are not tools of others.
+func (r *Runner) seated(in *workspace.Live) (runs []*execution) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, x := range r.runs {
+		if x.parent == nil && x.family.workspace == in {
+			runs = append(runs, x)
+		}
+	}
+	return runs
+}
+
+// usher is the Runner as workspace.Runs. The runs that it starts live by ctx.
+type usher struct {
+	*Runner
+	ctx context.Context
+}
+
+func (u usher) Seat(offer workspaces.Offer, in *workspace.Live) {
+	x := newExecution(u.Runner, runKey{offer.Tenant, offer.Run}, nil)
+	x.family.settleIn(in)
+	if u.admit(x) {
+		u.group.Go(func() { x.begin(u.ctx, nil) })
+	} else if x = u.find(x.runKey); x == nil {
+		return // It ended just now. The next offer, or the workspace's stop, clears this one.
+	}
+	u.group.Go(func() {
+		select {
+		case <-x.claimed:
+		case <-x.dismissed:
+		}
+		post := u.workspaces.Post
+		_ = post.Withdraw(u.ctx, offer) // At worst it comes again, and its run is found to be claimed.
+		post.Touch(u.ctx, in.Ref)
+	})
+}
+
+func (u usher) Evict(in *workspace.Live, ending schemas.Ending) {
+	runs := u.seated(in)
+	for _, x := range runs {
+		x.stop(ending)
+	}
+	for _, x := range runs {
+		<-x.dismissed
+	}
+}

@@ -1,0 +1,48 @@
+//go:build linux
+
+package workspace
+
+import (
+	"context"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+)
+
+const (
+	firstSampleAfter = time.Second
+	// samplesPerLook is how many samples lie between two looks for a newer image.
+	samplesPerLook = 6
+)
+
+// measure reports what the workspace uses, and whether its image has a newer version, until it is over.
+func (l *Live) measure() {
+	ctx, h := l.over, l.keeper.host
+	before, _, _ := l.Sandbox.Load()
+	since := time.Now()
+	for n, pause := 0, firstSampleAfter; bus.Pause(ctx, pause) == nil; n, pause = n+1, workspaces.SampleEvery {
+		sample := schemas.WorkspaceSample{At: time.Now().UTC().Truncate(time.Millisecond)}
+		if cpu, memory, known := l.Sandbox.Load(); known {
+			sample.CPUs, sample.Memory = new((cpu-before).Seconds()/time.Since(since).Seconds()), &memory
+			before, since = cpu, time.Now()
+		}
+		if disk, known := h.volumes.Used(l.Volume); known {
+			sample.Disk = &disk
+		}
+		// Whatever cannot be reported now, the next round reports.
+		if w, err := h.Post.Get(ctx, l.Ref); err == nil && w.Sandbox == l.Sandbox.ID {
+			_ = h.Post.Measured(ctx, l.Ref, *w.StartedAt, sample)
+			if n%samplesPerLook == 1 {
+				h.lookForNewer(ctx, &w)
+			}
+		}
+	}
+}
+
+func (h *Host) lookForNewer(ctx context.Context, w *workspaces.Stored) {
+	if image, err := h.Images.ResolveWithAgents(ctx, w.Tenant, w.Image); err == nil && w.Outdated != (versionOf(image) != w.Version) {
+		_ = h.Post.Outdated(ctx, w.Ref(), !w.Outdated)
+	}
+}

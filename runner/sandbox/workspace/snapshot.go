@@ -1,0 +1,55 @@
+//go:build linux
+
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/runner/sandbox/workspace/internal/pack"
+	"github.com/runwall/runwall/schemas"
+)
+
+// sparseness is how many times its storage a workspace's files may be long, with their holes.
+const sparseness = 4
+
+// saveWanted makes the snapshots that people wait for.
+func (k *keeper) saveWanted(ctx context.Context, w *workspaces.Stored) error {
+	var wanted []schemas.Snapshot
+	k.locked(func() {
+		for _, snapshot := range k.host.wanted {
+			if snapshot.Workspace == w.ID {
+				wanted = append(wanted, snapshot)
+			}
+		}
+	})
+	for _, snapshot := range wanted {
+		if _, err := k.save(ctx, w, &snapshot); err != nil && !errors.Is(err, workspaces.ErrSnapshotNotFound) {
+			return err
+		}
+		k.locked(func() { delete(k.host.wanted, snapshot.ID) })
+	}
+	return nil
+}
+
+// save returns the snapshot as ready or as failed.
+func (k *keeper) save(ctx context.Context, w *workspaces.Stored, snapshot *schemas.Snapshot) (schemas.Snapshot, error) {
+	return k.host.Post.Save(ctx, snapshot, func(out io.Writer) error {
+		layer, err := os.CreateTemp(k.host.scratch(), "layer")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(layer.Name())
+		defer layer.Close()
+		if err := k.host.runtime.ExportLayer(ctx, k.live.Sandbox, layer, sparseness*w.Storage); err != nil {
+			return err
+		}
+		if _, err := layer.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		return pack.Write(out, layer, k.volume.Files(), sparseness*w.Storage)
+	})
+}
