@@ -28,6 +28,11 @@ type WorkspaceSize struct {
 	Available bool `json:"available,omitzero"`
 }
 
+// WorkspaceSizes replaces the table of sizes. Its first row becomes the default.
+type WorkspaceSizes struct {
+	Sizes []WorkspaceSize `json:"sizes"`
+}
+
 // WorkspaceSpec asks for a workspace. Only the name is needed.
 type WorkspaceSpec struct {
 	Name string `json:"name"`

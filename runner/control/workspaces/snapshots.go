@@ -95,18 +95,6 @@ func (s *Service) GetSnapshot(ctx context.Context, caller schemas.Caller, id str
 	return snapshot, err
 }
 
-// SettledSnapshot returns a snapshot once it is no longer being created.
-func (s *Service) SettledSnapshot(ctx context.Context, caller schemas.Caller, id string) (schemas.Snapshot, error) {
-	snapshot, err := s.findSnapshot(ctx, caller, id)
-	if err == nil {
-		err = await(ctx, s.snapshots, Ref{snapshot.Tenant, snapshot.ID}, func(s *schemas.Snapshot) bool { return s.Status != schemas.SnapshotCreating })
-	}
-	if err != nil {
-		return schemas.Snapshot{}, err
-	}
-	return s.GetSnapshot(ctx, caller, snapshot.ID)
-}
-
 func (s *Service) findSnapshot(ctx context.Context, caller schemas.Caller, id string) (none schemas.Snapshot, _ error) {
 	if err := caller.May(schemas.RightLook); err != nil {
 		return none, err

@@ -3,7 +3,6 @@ package workspaces
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/runwall/runwall/schemas"
@@ -90,10 +89,10 @@ func (s *Service) Wake(ctx context.Context, caller schemas.Caller, id string) (n
 		return none, err
 	}
 	s.Touch(ctx, found.Tenant, found.ID)
-	w, err := s.Settled(ctx, caller, found.ID)
+	w, err := s.settled(ctx, caller, found.Ref())
 	if err == nil && w.Status.Down() && found.Status != schemas.WorkspaceStarting {
 		if _, err = s.Resume(ctx, caller, w.ID); err == nil {
-			w, err = s.Settled(ctx, caller, w.ID)
+			w, err = s.settled(ctx, caller, found.Ref())
 		}
 	}
 	if err == nil && w.Status != schemas.WorkspaceRunning {
@@ -102,39 +101,19 @@ func (s *Service) Wake(ctx context.Context, caller schemas.Caller, id string) (n
 	return w, err
 }
 
-// Settled returns a workspace once it is neither starting nor stopping.
-func (s *Service) Settled(ctx context.Context, caller schemas.Caller, id string) (none schemas.Workspace, _ error) {
-	w, err := s.find(ctx, caller, id)
-	if err != nil {
-		return none, err
-	}
-	err = await(ctx, s.workspaces, w.Ref(), func(w *Stored) bool { return w.Status == schemas.WorkspaceRunning || w.Status.Down() })
-	if err != nil {
-		return none, err
-	}
-	return s.Get(ctx, caller, w.ID)
-}
-
-// await returns when a value is done, or gone.
-func await[T any](ctx context.Context, table *state.Table[T], ref Ref, done func(*T) bool) error {
-	if value, _, err := table.Get(ctx, ref.key()); err == nil && done(&value) {
-		return nil
-	}
-	errDone := errors.New("done")
-	watching, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	there := false
-	err := table.WatchSynced(watching, ref.key(), func(_ string, value *T) {
-		if there = true; value == nil || done(value) {
-			stop(errDone)
+// settled returns a workspace once it is neither starting nor stopping.
+func (s *Service) settled(ctx context.Context, caller schemas.Caller, ref Ref) (schemas.Workspace, error) {
+	watching, done := context.WithCancel(ctx)
+	defer done()
+	underway := false
+	_ = s.workspaces.WatchSynced(watching, ref.key(), func(_ string, w *Stored) { // Get meets whatever made it fail.
+		if underway = w != nil && (w.Status == schemas.WorkspaceStarting || w.Status == schemas.WorkspaceStopping); !underway {
+			done()
 		}
 	}, func() {
-		if !there {
-			stop(errDone)
+		if !underway {
+			done()
 		}
 	})
-	if errors.Is(context.Cause(watching), errDone) {
-		return nil
-	}
-	return err
+	return s.Get(ctx, caller, ref.ID)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/fleet"
 	"github.com/runwall/runwall/runner/control/projects"
+	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/blob"
 	"github.com/runwall/runwall/stream/bus"
@@ -36,6 +37,7 @@ type Config struct {
 	Fleet      *fleet.Fleet
 	Projects   *projects.Store
 	Dispatcher *dispatch.Dispatcher
+	Repos *repos.Client
 }
 
 // Service holds the workspaces of every tenant.

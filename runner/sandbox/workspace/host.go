@@ -29,8 +29,6 @@ type Config struct {
 	Logger       *slog.Logger
 	Post         *workspaces.Post
 	Images       *images.Store
-	// Fill is given a new workspace's /work, once, after the files of a snapshot and before any run.
-	Fill func(ctx context.Context, w *workspaces.Stored, work string, uid, gid int) error
 }
 
 // Runs is the runner, as its workspaces need it.

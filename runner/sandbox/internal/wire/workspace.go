@@ -5,7 +5,7 @@ import "strconv"
 // The frames that open a stream to the first process of a workspace. Each is answered with its own kind.
 const (
 	KindFurnish Kind = 'W' // runner: no payload; the guest makes the sandbox a workspace, and answers with Answer
-	KindSeat    Kind = 'G' // runner: Seat; the guest answers with Answer once that seat's guest is gone
+	KindSeat    Kind = 'E' // runner: Seat; the guest answers with Answer once that seat's guest is gone
 	KindFreeze  Kind = 'Z' // runner: true to suspend every process but the guests, false to let them go on; then Answer
 )
 

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func workspaceCommands() []*cobra.Command {
+	workspace := group("workspace", "Keep a sandbox for longer work",
+		createWorkspaceCommand(), execCommand(), stopWorkspaceCommand(), resumeWorkspaceCommand(), updateWorkspaceCommand(),
+		changeWorkspaceCommand(), deleteWorkspaceCommand(), listWorkspacesCommand(), showWorkspaceCommand(), usageCommand(),
+		sizesCommand(), snapshotCommand(), listSnapshotsCommand(), deleteSnapshotCommand())
+	workspace.Long = `A workspace is a long-lived gVisor sandbox, in which any number of runs work on the same files.
+ID may be shortened to eight characters, or be a name that only one workspace has.`
+	return []*cobra.Command{workspace}
+}
+
+// spanFlag is a duration that may also be none. It stays nil unless it is given.
+type spanFlag struct{ span **schemas.Duration }
+
+func (f spanFlag) Type() string   { return "duration" }
+func (f spanFlag) String() string { return "" }
+
+func (f spanFlag) Set(text string) error {
+	if *f.span = new(schemas.Duration); text == "none" || text == "never" {
+		return nil
+	}
+	return (*f.span).UnmarshalText([]byte(text))
+}
+
+func createWorkspaceCommand() *cobra.Command {
+	var spec schemas.WorkspaceSpec
+	cmd := &cobra.Command{
+		Use: "create NAME", Short: "Create a workspace, and print its id once it runs", Args: cobra.ExactArgs(1),
+		Example: `  runwall workspace create shop --repo https://github.com/acme/shop --allow registry.npmjs.org:443
+  runwall workspace create trial --from shop-installed --lifetime 2h --idle never`,
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVar(&spec.From, "from", "", "start with the files of this `SNAPSHOT`")
+	set.StringVar(&spec.Image, "image", "", "as for a run (default the snapshot's, else host)")
+	set.StringVar(&spec.Repo, "repo", "", "clone `URL[#REF]` into /work")
+	set.StringVar(&spec.Project, "project", "", "the project that it belongs to (default \"default\")")
+	set.BoolVar(&spec.Private, "private", false, "keep it and its runs to yourself and the tenant's admins")
+	set.StringVar(&spec.Size, "size", "", "one of \"runwall workspace sizes\" (default the snapshot's, else the first)")
+	set.Var(textFlag{&spec.Storage, "size"}, "storage", "how much it may store (default all that its size allows)")
+	set.StringArrayVar(&spec.Allow, "allow", nil, "let its runs reach `HOST:PORT` through the runner's proxy")
+	set.Var(spanFlag{&spec.Lifetime}, "lifetime", "stop it this long after each start, or none (default 8h)")
+	set.Var(spanFlag{&spec.IdleTimeout}, "idle", "stop it after this long without activity, or never (default 30m)")
+	noSnapshot := set.Bool("no-snapshot", false, "delete its files when it stops")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		spec.Name, spec.Image, spec.SnapshotOnStop = args[0], absoluteIfRelative(spec.Image), new(!*noSnapshot)
+		w, err := c.CreateWorkspace(cmd.Context(), spec)
+		if err == nil {
+			err = awaitRunning(cmd.Context(), c, w.ID)
+		}
+		if err != nil {
+			return err
+		}
+		return printLine(cmd, w.ID)
+	})
+	return cmd
+}
+
+func awaitRunning(ctx context.Context, c *client.Client, id string) error {
+	w, err := c.WaitWorkspace(ctx, id)
+	if err == nil && (w.Status != schemas.WorkspaceRunning || w.Detail != "") {
+		return unexpected(&w)
+	}
+	return err
+}
+
+func unexpected(w *schemas.Workspace) error {
+	return fmt.Errorf("workspace %s is %s: %s", schemas.RunID(w.ID).Short(), w.Status, inert(w.Detail))
+}
+
+func execCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use: "exec ID [flags] -- CMD...", Short: "Run a command or a saved agent in a workspace", Args: cobra.MinimumNArgs(1),
+		Long: `Is "runwall run" in a workspace's sandbox, beside whatever else runs there. Processes that the
+command leaves behind when it exits go on; a stop or a timeout ends them too.`,
+		Example: `  runwall workspace exec shop -- npm test
+  runwall workspace exec shop --agent claude --code-execution --prompt 'Fix the failing test'`,
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			if flags.spec.Workspace = args[0]; args[0] == "" || cmd.ArgsLenAtDash() == 0 {
+				return errors.New("name the workspace before --")
+			}
+			return flags.dispatch(cmd, c, args[1:])
+		}),
+	}
+	flags.bind(cmd)
+	cmd.Flags().SetInterspersed(true)
+	for _, settled := range []string{"workspace", "image", "cpus", "memory", "disk", "processes", "copy", "repo", "mount"} {
+		_ = cmd.Flags().MarkHidden(settled) // The server says why it refuses them.
+	}
+	return cmd
+}
+
+func stopWorkspaceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "stop ID --yes", Short: "Make a snapshot of a workspace, end its runs, and stop it", Args: cobra.ExactArgs(1),
+		Long: "If the snapshot fails, the workspace goes on running. Without one, its files are deleted and it cannot resume.",
+	}
+	yes := cmd.Flags().Bool("yes", false, "confirm: this ends all that runs in it")
+	noSnapshot := cmd.Flags().Bool("no-snapshot", false, "delete its files")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if !*yes {
+			return errors.New("stopping a workspace ends all that runs in it: add --yes to go ahead")
+		}
+		w, err := c.StopWorkspace(cmd.Context(), args[0], schemas.WorkspaceStop{Snapshot: new(!*noSnapshot)})
+		if err == nil {
+			w, err = c.WaitWorkspace(cmd.Context(), w.ID)
+		}
+		if err == nil && w.Status != schemas.WorkspaceStopped {
+			return unexpected(&w)
+		}
+		return err
+	})
+	return cmd
+}
+
+// startingCommand makes a command that returns once its workspace runs.
+func startingCommand(use, short string, start func(*client.Client, context.Context, string) (schemas.Workspace, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			w, err := start(c, cmd.Context(), args[0])
+			if err != nil || w.Status == schemas.WorkspaceRunning {
+				return err
+			}
+			return awaitRunning(cmd.Context(), c, w.ID)
+		}),
+	}
+}
+
+func resumeWorkspaceCommand() *cobra.Command {
+	return startingCommand("resume ID", "Start a workspace that has stopped or failed, with its files", (*client.Client).ResumeWorkspace)
+}
+
+func updateWorkspaceCommand() *cobra.Command {
+	return startingCommand("update ID", "Restart a workspace with its files, on the newest version of its image", (*client.Client).UpdateWorkspace)
+}
+
+func changeWorkspaceCommand() *cobra.Command {
+	var change schemas.WorkspaceChange
+	cmd := &cobra.Command{
+		Use: "set ID", Short: "Set a workspace's idle timeout, or keep it awake", Args: cobra.ExactArgs(1),
+		Example: "  runwall workspace set shop --idle 2h\n  runwall workspace set shop --keep-awake 8h",
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			w, err := c.ChangeWorkspace(cmd.Context(), args[0], change)
+			if err == nil && w.StopsAt != nil {
+				remark(cmd, "without activity it stops at %s", localTime(w.StopsAt))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().Var(spanFlag{&change.IdleTimeout}, "idle", "stop it after this long without activity, or never")
+	cmd.Flags().Var(spanFlag{&change.KeepAwake}, "keep-awake", "do not stop it for being idle this long, within its lifetime; none ends that")
+	cmd.MarkFlagsOneRequired("idle", "keep-awake")
+	return cmd
+}
+
+func deleteWorkspaceCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "delete ID --yes", Short: "Delete a workspace that has stopped or failed, with its files", Args: cobra.ExactArgs(1)}
+	yes := cmd.Flags().Bool("yes", false, "confirm: this cannot be undone")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if !*yes {
+			return errors.New("a deleted workspace cannot resume: add --yes to go ahead")
+		}
+		return c.DeleteWorkspace(cmd.Context(), args[0])
+	})
+	return cmd
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func listWorkspacesCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List workspaces, the most recently active first", Args: cobra.NoArgs}
+	asJSON, project := jsonFlag(cmd), cmd.Flags().String("project", "", "only those of this project")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		all, err := c.Workspaces(cmd.Context(), *project)
+		if err != nil {
+			return err
+		}
+		header := []string{"ID", "NAME", "STATUS", "PROJECT", "SIZE", "CPU", "MEMORY", "DISK", "ACTIVE", "REGION"}
+		return printList(cmd, *asJSON, all, header, func(w schemas.Workspace) []string {
+			row := append([]string{schemas.RunID(w.ID).Short(), w.Name, string(w.Status), w.Project, w.Size}, sampleCells(w.Usage)...)
+			return append(row, localTime(&w.ActiveAt), w.Region)
+		})
+	})
+	return cmd
+}
+
+func sampleCells(sample *schemas.WorkspaceSample) []string {
+	cells := make([]string, 3)
+	if sample != nil && sample.CPUs != nil && sample.Memory != nil {
+		cells[0], cells[1] = fmt.Sprintf("%.2f", *sample.CPUs), sample.Memory.String()
+	}
+	if sample != nil && sample.Disk != nil {
+		cells[2] = sample.Disk.String()
+	}
+	return cells
+}
+
+func localTime(at *time.Time) string {
+	if at == nil {
+		return ""
+	}
+	return at.Local().Format(time.DateTime)
+}
+
+func spanText(span schemas.Duration) string {
+	if span == 0 {
+		return "none"
+	}
+	return span.String()
+}
+
+func showWorkspaceCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a workspace", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		w, err := c.Workspace(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return printJSON(cmd, w)
+		}
+		if w.Outdated {
+			w.Image += " (a newer version is there: runwall workspace update)"
+		}
+		return printTable(cmd.OutOrStdout(), [][]string{
+			{"ID", w.ID}, {"Name", w.Name}, {"Status", strings.TrimSuffix(string(w.Status)+": "+w.Detail, ": ")},
+			{"Project", w.Project}, {"Owner", w.Owner}, {"Image", w.Image}, {"Repository", w.Repo}, {"Allowed", strings.Join(w.Allow, ", ")},
+			{"Size", fmt.Sprintf("%s (%g CPU, %s)", w.Size, w.CPUs, w.Memory)}, {"Storage", w.Storage.String()},
+			{"Lifetime", spanText(w.Lifetime)}, {"Idle timeout", spanText(w.IdleTimeout)}, {"Snapshot on stop", strconv.FormatBool(w.SnapshotOnStop)},
+			{"Started", localTime(w.StartedAt)}, {"Active", localTime(&w.ActiveAt)}, {"Stops", localTime(w.StopsAt)},
+			{"Runner", w.Runner}, {"Region", w.Region}, {"Link", c.URL() + "/dashboard/workspaces/" + w.ID},
+		})
+	})
+	return cmd
+}
+
+func usageCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "usage ID", Short: "List a workspace's CPU, memory and disk since its latest start", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		samples, err := c.WorkspaceUsage(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, samples, []string{"AT", "CPU", "MEMORY", "DISK"}, func(sample schemas.WorkspaceSample) []string {
+			return append([]string{localTime(&sample.At)}, sampleCells(&sample)...)
+		})
+	})
+	return cmd
+}
+
+func sizesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "sizes [NAME=CPUS/MEMORY/STORAGE...]", Short: "List the sizes of workspaces or, as the operator, replace them",
+		Long:    "The first size is the default. Workspaces that exist keep the size that they have.",
+		Example: "  runwall workspace sizes\n  runwall workspace sizes small=1/2GiB/10GiB large=8/16GiB/120GiB",
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) (err error) {
+		sizes := make([]schemas.WorkspaceSize, len(args))
+		for i, arg := range args {
+			if sizes[i], err = parseSize(arg); err != nil {
+				return err
+			}
+		}
+		if len(args) > 0 {
+			sizes, err = c.SetWorkspaceSizes(cmd.Context(), sizes)
+		} else {
+			sizes, err = c.WorkspaceSizes(cmd.Context())
+		}
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, sizes, []string{"NAME", "CPUS", "MEMORY", "STORAGE", "AVAILABLE"}, func(size schemas.WorkspaceSize) []string {
+			return []string{size.Name, fmt.Sprint(size.CPUs), size.Memory.String(), size.Storage.String(), strconv.FormatBool(size.Available)}
+		})
+	})
+	return cmd
+}
+
+func parseSize(text string) (size schemas.WorkspaceSize, err error) {
+	name, figures, _ := strings.Cut(text, "=")
+	if parts := strings.Split(figures, "/"); len(parts) == 3 {
+		size.Name = name
+		size.CPUs, err = strconv.ParseFloat(parts[0], 64)
+		if err == nil && size.Memory.UnmarshalText([]byte(parts[1])) == nil && size.Storage.UnmarshalText([]byte(parts[2])) == nil {
+			return size, nil
+		}
+	}
+	return size, fmt.Errorf("%.80q is not a size: write one such as small=1/2GiB/10GiB", text)
+}

@@ -1,0 +1,33 @@
+//go:build linux
+
+package server
+
+import (
+	"context"
+
+	"github.com/runwall/runwall/runner/control/workspaces"
+	workspacesapi "github.com/runwall/runwall/wall/api/workspaces"
+	"github.com/runwall/runwall/wall/route"
+)
+
+// workspacesPart knows the workspaces and their snapshots. Their sandboxes are the runner's.
+type workspacesPart struct {
+	service *workspaces.Service
+}
+
+func (p *workspacesPart) open(ctx context.Context, s *server) (err error) {
+	p.service, err = workspaces.Open(ctx, workspaces.Config{
+		Bus: s.bus.bus, Blobs: s.bus.blobs, IDs: s.bus.ids, Record: s.record.record, Fleet: s.link.fleet,
+		Projects: s.projects.store, Dispatcher: s.control.dispatcher, Repos: s.control.repos,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(p.service.Close)
+	s.control.dispatcher.UseWorkspaces(p.service)
+	s.projects.store.BeforeDelete(p.service.HoldsNothingOf)
+	s.lead(roleWall, "workspaces", p.service.Tend)
+	return nil
+}
+
+func (p *workspacesPart) routes(*server) []route.Route { return workspacesapi.Routes(p.service) }

@@ -1,0 +1,116 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+func workspacePath(id string) string { return "/workspaces/" + url.PathEscape(id) }
+
+func snapshotPath(id string) string { return "/snapshots/" + url.PathEscape(id) }
+
+// CreateWorkspace returns a new workspace while it is starting. WaitWorkspace returns once that is over.
+func (c *Client) CreateWorkspace(ctx context.Context, spec schemas.WorkspaceSpec) (schemas.Workspace, error) {
+	return send[schemas.Workspace](ctx, c, http.MethodPost, "/workspaces", spec)
+}
+
+// Workspace returns a workspace. Here and below, id may be shortened to eight characters, or be a name that only one has.
+func (c *Client) Workspace(ctx context.Context, id string) (schemas.Workspace, error) {
+	return get[schemas.Workspace](ctx, c, workspacePath(id), nil)
+}
+
+// Workspaces returns the workspaces of a project, or with "" of all, the most recently active first.
+func (c *Client) Workspaces(ctx context.Context, project string) ([]schemas.Workspace, error) {
+	return get[[]schemas.Workspace](ctx, c, "/workspaces", url.Values{"project": {project}})
+}
+
+// WaitWorkspace returns a workspace once it is neither starting nor stopping. It waits out a server that is away.
+func (c *Client) WaitWorkspace(ctx context.Context, id string) (schemas.Workspace, error) {
+	return poll(ctx, c, workspacePath(id), func(w *schemas.Workspace) bool { return w.Status == schemas.WorkspaceRunning || w.Status.Down() })
+}
+
+// StopWorkspace has a workspace stop. If its snapshot fails, it goes back to running, and its Detail says why.
+func (c *Client) StopWorkspace(ctx context.Context, id string, request schemas.WorkspaceStop) (schemas.Workspace, error) {
+	return send[schemas.Workspace](ctx, c, http.MethodPost, workspacePath(id)+"/stop", request)
+}
+
+// ResumeWorkspace has a workspace that has stopped or failed start.
+func (c *Client) ResumeWorkspace(ctx context.Context, id string) (schemas.Workspace, error) {
+	return send[schemas.Workspace](ctx, c, http.MethodPost, workspacePath(id)+"/resume", nil)
+}
+
+// UpdateWorkspace has a workspace restart with its files, on the newest version of its image.
+func (c *Client) UpdateWorkspace(ctx context.Context, id string) (schemas.Workspace, error) {
+	return send[schemas.Workspace](ctx, c, http.MethodPost, workspacePath(id)+"/update", nil)
+}
+
+// ChangeWorkspace sets a workspace's idle timeout, or keeps it awake.
+func (c *Client) ChangeWorkspace(ctx context.Context, id string, change schemas.WorkspaceChange) (schemas.Workspace, error) {
+	return send[schemas.Workspace](ctx, c, http.MethodPatch, workspacePath(id), change)
+}
+
+// DeleteWorkspace forgets a workspace that has stopped or failed.
+func (c *Client) DeleteWorkspace(ctx context.Context, id string) error {
+	return c.do(ctx, request{method: http.MethodDelete, path: workspacePath(id)}, nil)
+}
+
+// WorkspaceUsage returns samples of what a workspace has used since its latest start, the oldest first.
+func (c *Client) WorkspaceUsage(ctx context.Context, id string) ([]schemas.WorkspaceSample, error) {
+	return get[[]schemas.WorkspaceSample](ctx, c, workspacePath(id)+"/usage", nil)
+}
+
+// WorkspaceSizes returns the table of sizes, the default first.
+func (c *Client) WorkspaceSizes(ctx context.Context) ([]schemas.WorkspaceSize, error) {
+	return get[[]schemas.WorkspaceSize](ctx, c, "/workspace-sizes", nil)
+}
+
+// SetWorkspaceSizes replaces that table. It is for the operator.
+func (c *Client) SetWorkspaceSizes(ctx context.Context, sizes []schemas.WorkspaceSize) ([]schemas.WorkspaceSize, error) {
+	return send[[]schemas.WorkspaceSize](ctx, c, http.MethodPut, "/workspace-sizes", schemas.WorkspaceSizes{Sizes: sizes})
+}
+
+// CreateSnapshot returns a new snapshot of a workspace while it is being created. WaitSnapshot returns once that is over.
+func (c *Client) CreateSnapshot(ctx context.Context, workspace, name string) (schemas.Snapshot, error) {
+	return send[schemas.Snapshot](ctx, c, http.MethodPost, workspacePath(workspace)+"/snapshots", schemas.SnapshotRequest{Name: name})
+}
+
+// Snapshot returns a snapshot, by its id or its name.
+func (c *Client) Snapshot(ctx context.Context, id string) (schemas.Snapshot, error) {
+	return get[schemas.Snapshot](ctx, c, snapshotPath(id), nil)
+}
+
+// Snapshots returns the snapshots of a project, or with "" of all, the newest first.
+func (c *Client) Snapshots(ctx context.Context, project string) ([]schemas.Snapshot, error) {
+	return get[[]schemas.Snapshot](ctx, c, "/snapshots", url.Values{"project": {project}})
+}
+
+// WaitSnapshot returns a snapshot once it is ready or has failed, and a 404 once it has been deleted. It waits out a server that is away.
+func (c *Client) WaitSnapshot(ctx context.Context, id string) (schemas.Snapshot, error) {
+	return poll(ctx, c, snapshotPath(id), func(s *schemas.Snapshot) bool {
+		return s.Status == schemas.SnapshotReady || s.Status == schemas.SnapshotFailed
+	})
+}
+
+// DeleteSnapshot has a snapshot deleted. The workspaces in its NeededBy can then no longer resume.
+func (c *Client) DeleteSnapshot(ctx context.Context, id string) (schemas.Snapshot, error) {
+	return send[schemas.Snapshot](ctx, c, http.MethodDelete, snapshotPath(id), nil)
+}
+
+// poll returns what is at a path once it is done.
+func poll[T any](ctx context.Context, c *Client, path string, done func(*T) bool) (T, error) {
+	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
+		value, err := get[T](ctx, c, path, nil)
+		if err == nil && done(&value) || err != nil && (!Temporary(err) || !c.reached.Load()) {
+			return value, err
+		}
+		select {
+		case <-ctx.Done():
+			return value, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
