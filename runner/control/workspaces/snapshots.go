@@ -71,7 +71,9 @@ func (s *Service) Snapshots(ctx context.Context, caller schemas.Caller, project 
 	for i := range all {
 		all[i].NeededBy = neededBy(workspaces, all[i].ID)
 	}
-	slices.SortFunc(all, func(a, b schemas.Snapshot) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, func(a, b schemas.Snapshot) int {
+		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
 	return all, err
 }
 

@@ -98,7 +98,9 @@ func (s *Service) HoldsNothingOf(ctx context.Context, tenant schemas.TenantID, p
 	}
 	snapshots, err := s.snapshots.List(ctx, state.Key(tenant))
 	if slices.ContainsFunc(workspaces, func(w Stored) bool { return w.Project == project }) ||
-		slices.ContainsFunc(snapshots, func(s schemas.Snapshot) bool { return s.Project == project && !s.Automatic && s.Status != schemas.SnapshotDeleting }) {
+		slices.ContainsFunc(snapshots, func(s schemas.Snapshot) bool {
+			return s.Project == project && !s.Automatic && s.Status != schemas.SnapshotDeleting
+		}) {
 		return schemas.Conflictf("the project %s has workspaces or snapshots: delete them first", project)
 	}
 	return err

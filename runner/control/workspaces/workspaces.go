@@ -37,7 +37,7 @@ type Config struct {
 	Fleet      *fleet.Fleet
 	Projects   *projects.Store
 	Dispatcher *dispatch.Dispatcher
-	Repos *repos.Client
+	Repos      *repos.Client
 }
 
 // Service holds the workspaces of every tenant.
