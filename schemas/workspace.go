@@ -126,7 +126,7 @@ type WorkspaceChange struct {
 type WorkspaceSample struct {
 	At time.Time `json:"at"`
 	// CPUs is how many it kept busy since the sample before.
-	CPUs   *float64  `json:"cpus" jsonschema:"nullable"`
+	CPUs   float64   `json:"cpus"`
 	Memory *ByteSize `json:"memory" jsonschema:"nullable"`
 	Disk   *ByteSize `json:"disk" jsonschema:"nullable"`
 }

@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/runwall/runwall/runner/sandbox/internal/wire"
 	"github.com/runwall/runwall/schemas"
@@ -80,24 +79,18 @@ func listenIn(folder string) (*net.UnixListener, error) {
 	return listener, nil
 }
 
-// Load returns the CPU time that a sandbox has had, and the memory that it has now, less files that the host
-// merely caches for it. Without cgroups neither is known.
-func (s *Sandbox) Load() (cpu time.Duration, memory schemas.ByteSize, known bool) {
-	c := s.cgroup
+// Memory returns what a sandbox has now, less files that the host merely caches for it. Without cgroups it is 0.
+func (s *Sandbox) Memory() schemas.ByteSize {
+	c, all, cached := s.cgroup, "memory.usage_in_bytes", "total_inactive_file "
 	if c.unified() {
-		cpu = time.Duration(figure(c.path("cpu", "cpu.stat"), "usage_usec ")) * time.Microsecond
-		memory = schemas.ByteSize(figure(c.path("memory", "memory.current"), "") - figure(c.path("memory", "memory.stat"), "inactive_file "))
-	} else {
-		cpu = time.Duration(figure(c.path("cpuacct", "cpuacct.usage"), ""))
-		memory = schemas.ByteSize(figure(c.path("memory", "memory.usage_in_bytes"), "") - figure(c.path("memory", "memory.stat"), "total_inactive_file "))
+		all, cached = "memory.current", "inactive_file "
 	}
-	return cpu, memory, memory > 0
+	return schemas.ByteSize(figure(c.read(all), "") - figure(c.read("memory.stat"), cached))
 }
 
-// figure returns the number on the first line of a file that begins with prefix, or 0.
-func figure(path, prefix string) int64 {
-	text, _ := os.ReadFile(path)
-	for line := range strings.Lines(string(text)) {
+// figure returns the number on the first line of a text that begins with prefix, or 0.
+func figure(text, prefix string) int64 {
+	for line := range strings.Lines(text) {
 		if rest, ok := strings.CutPrefix(line, prefix); ok {
 			n, _ := strconv.ParseInt(strings.TrimSpace(rest), 10, 64)
 			return n

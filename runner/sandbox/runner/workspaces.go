@@ -6,9 +6,11 @@ import (
 	"context"
 	"net"
 	"path/filepath"
+	"time"
 
 	"github.com/runwall/runwall/runner/control/workspaces"
 	"github.com/runwall/runwall/runner/sandbox/gvisor"
+	"github.com/runwall/runwall/runner/sandbox/trace"
 	"github.com/runwall/runwall/runner/sandbox/workspace"
 	"github.com/runwall/runwall/schemas"
 )
@@ -28,6 +30,8 @@ type place interface {
 	Wait(ctx context.Context)
 	Alive() bool
 	Usage() gvisor.Usage
+	CPUTime() time.Duration
+	Trace(*trace.Follower) (stop func(), err error)
 	Log() string
 	Kill()
 	Leave()

@@ -20,13 +20,14 @@ const (
 // measure reports what the workspace uses, and whether its image has a newer version, until it is over.
 func (l *Live) measure() {
 	ctx, h := l.over, l.keeper.host
-	before, _, _ := l.Sandbox.Load()
-	since := time.Now()
+	before, since := l.Sandbox.CPUTime(), time.Now()
 	for n, pause := 0, firstSampleAfter; bus.Pause(ctx, pause) == nil; n, pause = n+1, workspaces.SampleEvery {
 		sample := schemas.WorkspaceSample{At: time.Now().UTC().Truncate(time.Millisecond)}
-		if cpu, memory, known := l.Sandbox.Load(); known {
-			sample.CPUs, sample.Memory = new((cpu-before).Seconds()/time.Since(since).Seconds()), &memory
-			before, since = cpu, time.Now()
+		cpu := l.Sandbox.CPUTime()
+		sample.CPUs = max(0, cpu-before).Seconds() / time.Since(since).Seconds()
+		before, since = cpu, time.Now()
+		if memory := l.Sandbox.Memory(); memory > 0 {
+			sample.Memory = &memory
 		}
 		if disk, known := h.volumes.Used(l.Volume); known {
 			sample.Disk = &disk

@@ -31,11 +31,14 @@ func listWorkspacesCommand() *cobra.Command {
 
 func sampleCells(sample *schemas.WorkspaceSample) []string {
 	cells := make([]string, 3)
-	if sample != nil && sample.CPUs != nil && sample.Memory != nil {
-		cells[0], cells[1] = fmt.Sprintf("%.2f", *sample.CPUs), sample.Memory.String()
+	if sample == nil {
+		return cells
 	}
-	if sample != nil && sample.Disk != nil {
-		cells[2] = sample.Disk.String()
+	cells[0] = fmt.Sprintf("%.2f", sample.CPUs)
+	for i, size := range []*schemas.ByteSize{sample.Memory, sample.Disk} {
+		if size != nil {
+			cells[1+i] = size.String()
+		}
 	}
 	return cells
 }
