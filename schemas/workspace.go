@@ -46,6 +46,8 @@ type WorkspaceSpec struct {
 	From string `json:"from,omitzero"`
 	// Repo is URL[#REF] of a git repository to clone.
 	Repo string `json:"repo,omitzero"`
+	// RepoSecret is as a run's.
+	RepoSecret string `json:"repo_secret,omitzero"`
 	// Size is a name in the table of sizes. Left out, it is the snapshot's, else the first.
 	Size    string   `json:"size,omitzero"`
 	Storage ByteSize `json:"storage,omitzero"`

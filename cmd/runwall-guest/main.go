@@ -43,6 +43,8 @@ func run(ctx context.Context, args []string) int {
 	switch name, args := args[0], args[1:]; name {
 	case "init":
 		return complain(1, guest.Run(ctx, slices.Contains(args, "--rootless=true")))
+	case "seat":
+		return complain(1, guest.RunSeat(ctx, args))
 	case "tool":
 		return tool(ctx, args)
 	case "ask":

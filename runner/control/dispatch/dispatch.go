@@ -2,9 +2,11 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/runwall/runwall/runner/control/copies"
@@ -39,11 +41,12 @@ type Config struct {
 
 // Dispatcher starts and stops runs.
 type Dispatcher struct {
-	cfg      Config
-	privates *state.Table[sealedPrivate]
-	orders   *state.Table[order]
-	calls    *state.Table[toolCall]
-	places   places
+	cfg        Config
+	privates   *state.Table[sealedPrivate]
+	orders     *state.Table[order]
+	calls      *state.Table[toolCall]
+	places     places
+	workspaces atomic.Pointer[Workspaces]
 }
 
 // Open opens a Dispatcher. One process of an installation must also run its Tend.
@@ -99,6 +102,7 @@ func (d *Dispatcher) DispatchStep(ctx context.Context, caller schemas.Caller, id
 	if err != nil {
 		return schemas.Run{}, err
 	}
+	origin.Project, origin.Private = cmp.Or(origin.Project, plan.origin.Project), origin.Private || plan.origin.Private
 	plan.origin = origin
 	return d.start(ctx, id, plan)
 }
@@ -145,7 +149,7 @@ func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none
 	run := writer.Run()
 	// The run exists now, whether or not the client still listens. Tend queues it if this fails.
 	if p.queued() {
-		if err := d.cfg.Queue.Add(context.WithoutCancel(ctx), &run); err != nil {
+		if err := d.enqueue(context.WithoutCancel(ctx), &run); err != nil {
 			d.cfg.Bus.Logger.Warn("a run will be queued late", "run", id, "error", err)
 		}
 	}

@@ -42,6 +42,9 @@ func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schem
 	if err := d.planGateway(ctx, p, spec.Gateway != ""); err != nil {
 		return nil, err
 	}
+	if err := d.planInWorkspace(ctx, caller, p, &spec); err != nil {
+		return nil, err
+	}
 	fillSandboxDefaults(&p.spec)
 	if err := checkRunnable(&p.spec); err != nil {
 		return nil, err
@@ -65,7 +68,7 @@ func planExternal(spec *schemas.RunSpec) error {
 		{"env", len(spec.Env) > 0}, {"copy", spec.Copy != ""}, {"mounts", len(spec.Mounts) > 0}, {"allow", len(spec.Allow) > 0},
 		{"gateway", spec.Gateway != ""}, {"permissions", len(spec.Permissions) > 0}, {"answer_timeout", spec.AnswerTimeout > 0},
 		{"repo", spec.Repo != "" || spec.RepoSecret != ""}, {"push", spec.Push != "" || spec.PullRequest},
-		{"secrets", len(spec.Secrets) > 0}, {"code_execution", spec.MayExecuteCode()}, {"tools", len(spec.Tools) > 0},
+		{"workspace", spec.Workspace != ""}, {"secrets", len(spec.Secrets) > 0}, {"code_execution", spec.MayExecuteCode()}, {"tools", len(spec.Tools) > 0},
 	} {
 		if field.set {
 			return schemas.Invalidf("an external run has no sandbox, so it takes no %s", field.key)
@@ -154,7 +157,7 @@ func (d *Dispatcher) checkFiles(ctx context.Context, caller schemas.Caller, spec
 	if _, err := d.Mounts(spec.Mounts); err != nil && !d.cfg.Disk.Elsewhere {
 		return speccheck.At("mounts", err)
 	}
-	if path.IsAbs(spec.Image) && !caller.Operator {
+	if path.IsAbs(spec.Image) && !caller.Operator && spec.Workspace == "" {
 		if d.cfg.Disk.Elsewhere {
 			return speccheck.At("image", schemas.Forbiddenf("on many machines only the operator may name an image by its path: use a registry, or a built image"))
 		}

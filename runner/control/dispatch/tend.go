@@ -70,7 +70,7 @@ func (d *Dispatcher) tend(ctx context.Context, ref runRef) (again time.Duration,
 	case err != nil:
 		return 0, err
 	case run.Status == schemas.StatusQueued && run.Parent == "":
-		return 0, d.cfg.Queue.Add(ctx, &run)
+		return 0, d.enqueue(ctx, &run)
 	case run.Status == schemas.StatusQueued:
 		return 0, d.endIfOrphan(ctx, &run)
 	case !run.Status.Ended():

@@ -100,7 +100,7 @@ func planTool(parent *Launch, call toolbox.Call) *plan {
 	from := &parent.Spec
 	spec := schemas.RunSpec{
 		Name: tidyName(call.Name), Kind: schemas.KindTool, Command: call.Command, Format: schemas.FormatText,
-		Image: from.Image, Class: from.Class, Limits: from.Limits, Mounts: from.Mounts, Allow: from.Allow,
+		Workspace: from.Workspace, Image: from.Image, Class: from.Class, Limits: from.Limits, Mounts: from.Mounts, Allow: from.Allow,
 		CodeExecution: from.CodeExecution, Tools: slices.Clone(from.Tools), Labels: from.Labels,
 		Permissions: from.Permissions, AnswerTimeout: from.AnswerTimeout,
 	}

@@ -49,7 +49,8 @@ func (d *Dispatcher) planInWorkspace(ctx context.Context, caller schemas.Caller,
 		set bool
 	}{
 		{"image", asked.Image != ""}, {"cpus", asked.CPUs != 0}, {"memory", asked.Memory != 0}, {"disk", asked.Disk != 0},
-		{"processes", asked.Processes != 0}, {"copy", asked.Copy != ""}, {"repo", asked.Repo != ""}, {"mounts", len(spec.Mounts) > 0},
+		{"processes", asked.Processes != 0}, {"copy", asked.Copy != ""}, {"repo", asked.Repo != ""},
+		{"mounts", len(spec.Mounts) > 0}, {"push", asked.Push != "" || asked.PullRequest},
 	} {
 		if field.set {
 			return speccheck.At(field.key, schemas.Invalidf("a run in a workspace has that workspace's image, size and files, so it takes no %s", field.key))
@@ -59,7 +60,8 @@ func (d *Dispatcher) planInWorkspace(ctx context.Context, caller schemas.Caller,
 	if err != nil {
 		return speccheck.At("workspace", err)
 	}
-	spec.Workspace, spec.Image, spec.Repo = w.ID, w.Image, ""
+	spec.Workspace, spec.Image = w.ID, w.Image
+	spec.Repo, spec.RepoSecret, spec.Push, spec.PullRequest = "", "", "", false // a definition's
 	spec.Limits = schemas.Limits{CPUs: w.CPUs, Memory: w.Memory, Disk: w.Storage, Processes: WorkspaceProcesses, Timeout: spec.Timeout}
 	if spec.Class != schemas.ClassSealed {
 		spec.Allow = slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.Allow, w.Allow))))

@@ -71,12 +71,12 @@ func (s *Service) plan(ctx context.Context, caller schemas.Caller, spec schemas.
 	}
 	// An image, a repository and a fence are allowed to a workspace as they are to a run.
 	checked, err := s.cfg.Dispatcher.Checked(ctx, caller, schemas.RunSpec{
-		Command: []string{"true"}, Image: cmp.Or(spec.Image, from.Image), Repo: spec.Repo, Allow: spec.Allow,
+		Command: []string{"true"}, Image: cmp.Or(spec.Image, from.Image), Repo: spec.Repo, RepoSecret: spec.RepoSecret, Allow: spec.Allow,
 	})
 	if err != nil {
 		return w, err
 	}
-	w.Image, w.Snapshot = checked.Image, from.ID
+	w.Image, w.RepoSecret, w.Snapshot = checked.Image, checked.RepoSecret, from.ID
 	return w, s.giveSize(ctx, &w, spec, &from)
 }
 

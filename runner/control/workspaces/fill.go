@@ -31,6 +31,6 @@ func (p *Post) Fill(ctx context.Context, w *Stored, work string, uid, gid int) e
 			return err
 		}
 	}
-	_, err = p.service.cfg.Repos.Clone(ctx, repos.Source{Tenant: w.Tenant, Repo: w.Repo}, "", work, uid, gid)
+	_, err = p.service.cfg.Repos.Clone(ctx, repos.Source{Tenant: w.Tenant, Repo: w.Repo, Secret: w.RepoSecret}, "", work, uid, gid)
 	return err
 }

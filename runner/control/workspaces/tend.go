@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/runwall/runwall/runner/control/internal/tend"
+	"github.com/runwall/runwall/runner/control/tend"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/blob"
 	"github.com/runwall/runwall/stream/state"

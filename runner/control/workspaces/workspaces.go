@@ -60,6 +60,8 @@ type Stored struct {
 	Volume string `json:"volume,omitzero"`
 	// Version tells the image that it runs on from other versions of that.
 	Version string `json:"version,omitzero"`
+	// RepoSecret names the secret with which its repository is cloned.
+	RepoSecret string `json:"repo_secret,omitzero"`
 	// Cloned says that its snapshot holds its repository.
 	Cloned bool `json:"cloned,omitzero"`
 	// Order is set while it is stopping.

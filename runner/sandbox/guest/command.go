@@ -28,15 +28,17 @@ const (
 )
 
 // execute runs the command, and returns when all its processes are gone and all their output is held.
+// In a workspace, what a command that exits by itself has left running goes on.
 func (g *guest) execute(ctx context.Context, launch *wire.Launch) wire.Exit {
 	pid, stdio, err := g.start(ctx, launch)
 	if err != nil {
+		close(g.reaped)
 		return wire.Exit{Error: strings.ToValidUTF8(fmt.Sprintf("%.2000v", err), "?")}
 	}
 	var group conc.WaitGroup
 	defer group.Wait()
-	exited, reaped, drained := make(chan unix.WaitStatus, 1), make(chan struct{}), make(chan struct{})
-	group.Go(func() {
+	exited, reaped, drained := make(chan unix.WaitStatus, 1), g.reaped, make(chan struct{})
+	g.group.Go(func() {
 		defer close(reaped)
 		reap(pid, exited)
 	})
@@ -52,9 +54,15 @@ func (g *guest) execute(ctx context.Context, launch *wire.Launch) wire.Exit {
 		case <-drained:
 		case <-time.After(lingerGrace):
 		}
+		if g.seat != "" {
+			stdio.finish()
+			<-drained
+			g.discard(stdio)
+			return exit
+		}
 	}
 	for gone := false; !gone; {
-		signalAll(unix.SIGKILL)
+		g.signalAll(unix.SIGKILL)
 		select {
 		case <-reaped:
 			gone = true
@@ -81,20 +89,17 @@ func (g *guest) await(exited <-chan unix.WaitStatus, timeout time.Duration) (exi
 			}
 			return exit
 		case <-graceOver:
-			signalAll(unix.SIGKILL)
+			g.signalAll(unix.SIGKILL)
 			continue
 		case <-stopped:
 			exit.Stopped = true
 		case <-expired:
 			exit.TimedOut = true
 		}
-		signalAll(unix.SIGTERM)
+		g.signalAll(unix.SIGTERM)
 		stopped, expired, graceOver = nil, nil, time.After(wire.StopGrace)
 	}
 }
-
-// signalAll reaches every process of the sandbox but this one. It fails only if there is none.
-func signalAll(signal unix.Signal) { _ = unix.Kill(-1, signal) }
 
 // reap collects the command and every orphan, until no process is left.
 func reap(command int, exited chan<- unix.WaitStatus) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path"
 	"runtime/debug"
 	"time"
 
@@ -26,16 +27,23 @@ const (
 
 type guest struct {
 	rootless bool
+	// control is the folder of the runner's socket. seat names the folder in it that has this guest's, in a workspace.
+	control *os.File
+	seat    string
 	// broken says why the sandbox is not fit for a command. It is reported when one comes.
 	broken error
 	// launched is used only by the goroutine that reads the runner's orders.
 	launched bool
 	stop     context.CancelFunc
 	stopped  <-chan struct{}
+	// reaped is closed once the command and every process that came of it are gone.
+	reaped chan struct{}
 
 	link   *link
 	output *outbox
 	ports  *ports
+	tools  net.Listener
+	seats  seats
 	// group is never waited for: the runner ends a guest by killing its sandbox.
 	group conc.WaitGroup
 }
@@ -49,15 +57,25 @@ func Run(ctx context.Context, rootless bool) error {
 		return err
 	}
 	defer control.Close()
-	stopped, stop := context.WithCancel(ctx)
-	defer stop()
-	g := &guest{rootless: rootless, stop: stop, stopped: stopped.Done(), link: newLink(), output: newOutbox()}
-	g.ports = newPorts(g.link, &g.group)
+	g := newGuest(ctx, control, rootless)
 	if g.broken = prepare(rootless); g.broken == nil {
-		g.broken = g.relayToolCalls(ctx)
+		g.broken = g.relayToolCalls(ctx, wire.ToolSocket)
 	}
-	socket := fmt.Sprintf("/proc/self/fd/%d/%s", control.Fd(), wire.SocketName)
-	for ; ; time.Sleep(redialPause) {
+	g.attend(ctx)
+	return nil
+}
+
+func newGuest(ctx context.Context, control *os.File, rootless bool) *guest {
+	g := &guest{rootless: rootless, control: control, reaped: make(chan struct{}), link: newLink(), output: newOutbox()}
+	ctx, g.stop = context.WithCancel(ctx)
+	g.stopped, g.ports = ctx.Done(), newPorts(g.link, &g.group)
+	return g
+}
+
+// attend serves one runner after another, for as long as the guest has a place.
+func (g *guest) attend(ctx context.Context) {
+	socket := path.Join(fmt.Sprintf("/proc/self/fd/%d", g.control.Fd()), g.seat, wire.SocketName)
+	for ; !g.vacated(g.seat); time.Sleep(redialPause) {
 		if conn, err := net.Dial("unix", socket); err == nil {
 			g.serve(ctx, conn)
 		}
@@ -85,7 +103,7 @@ func (g *guest) serve(ctx context.Context, socket net.Conn) {
 	g.link.set(session)
 	defer g.link.set(nil)
 	group.Go(func() { g.output.sendTo(conn, session.CloseChan()) })
-	group.Go(func() { g.ports.answer(session) })
+	group.Go(func() { g.answer(session) })
 	for {
 		frame, err := conn.Receive(wire.MaxPayload)
 		if err != nil {

@@ -83,11 +83,12 @@ func (l *link) relay(ctx context.Context, listener net.Listener, kind wire.Kind,
 }
 
 // relayToolCalls passes the command's calls on unread: it is the runner that distrusts them.
-func (g *guest) relayToolCalls(ctx context.Context) error {
-	listener, err := net.Listen("unix", wire.ToolSocket)
+func (g *guest) relayToolCalls(ctx context.Context, socket string) error {
+	listener, err := net.Listen("unix", socket)
 	if err != nil {
 		return fmt.Errorf("listen for tool calls: %w", err)
 	}
+	g.tools = listener
 	g.group.Go(func() { g.link.relay(ctx, listener, wire.KindTools, nil) })
 	return nil
 }

@@ -21,6 +21,8 @@ type outbox struct {
 	room    *sync.Cond // on mu; signalled when output is released
 	streams [len(wire.Streams)]held
 	exit    *wire.Exit // guarded by mu, as streams is
+	// abandoned says that no runner will ever take the rest. It is guarded by mu.
+	abandoned bool
 
 	// more wakes the sender.
 	more chan struct{}
@@ -57,8 +59,11 @@ func (o *outbox) add(stream int, data []byte, limit int64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	h := &o.streams[stream]
-	for h.end-h.acked >= limit {
+	for h.end-h.acked >= limit && !o.abandoned {
 		o.room.Wait()
+	}
+	if o.abandoned {
+		return
 	}
 	if n := len(h.chunks); n >= maxChunks && len(h.chunks[n-1].data)+len(data) <= wire.MaxOutput {
 		h.chunks[n-1].data = append(h.chunks[n-1].data, data...)
@@ -66,6 +71,14 @@ func (o *outbox) add(stream int, data []byte, limit int64) {
 		h.chunks = append(h.chunks, chunk{offset: h.end, at: at, data: bytes.Clone(data)})
 	}
 	h.end += int64(len(data))
+}
+
+// abandon drops what is held, and all that follows.
+func (o *outbox) abandon() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.abandoned, o.streams = true, [len(wire.Streams)]held{}
+	o.room.Broadcast()
 }
 
 // finish records the exit, which is sent after all output.

@@ -56,22 +56,24 @@ func (p *ports) forward(ctx context.Context, list wire.Ports) {
 }
 
 // answer serves the streams that a runner opens: it lists the command's ports, and connects to them.
-func (p *ports) answer(session *yamux.Session) {
+func (g *guest) answer(session *yamux.Session) {
 	for {
 		stream, err := session.Accept()
 		if err != nil {
 			return
 		}
-		p.group.Go(func() {
+		g.group.Go(func() {
 			defer stream.Close()
 			conn := wire.NewConn(stream)
 			var port uint16
 			switch frame, err := conn.Receive(wire.MaxPayload); {
 			case err != nil:
 			case frame.Kind == wire.KindPorts:
-				_ = conn.Send(wire.KindPorts, commandPorts()) // the runner asks again
+				_ = conn.Send(wire.KindPorts, commandPorts(g.seats.guests())) // the runner asks again
 			case frame.Kind == wire.KindDial && frame.Decode(&port) == nil:
 				connect(stream, port)
+			case frame.Kind == wire.KindFurnish || frame.Kind == wire.KindSeat || frame.Kind == wire.KindFreeze:
+				g.serveWorkspace(conn, frame, session.CloseChan())
 			}
 		})
 	}
@@ -88,11 +90,15 @@ func connect(stream net.Conn, port uint16) {
 
 func address(host string, port uint16) string { return net.JoinHostPort(host, strconv.Itoa(int(port))) }
 
-// commandPorts lists the ports that anyone but the guest listens on.
-func commandPorts() wire.Ports {
+// commandPorts lists the ports that anyone but the guests listen on.
+func commandPorts(guests []int) wire.Ports {
 	tcp4, _ := os.ReadFile("/proc/net/tcp") // a table that is missing has no ports
 	tcp6, _ := os.ReadFile("/proc/net/tcp6")
-	files, _ := filepath.Glob("/proc/self/fd/*")
+	var files []string
+	for _, pid := range guests {
+		open, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/fd/*")
+		files = append(files, open...)
+	}
 	own := map[string]bool{}
 	for _, file := range files {
 		if target, err := os.Readlink(file); err == nil {

@@ -41,7 +41,11 @@ func prepare(rootless bool) error {
 	if !rootless {
 		return os.Chown(wire.HomeDir, wire.UserID, wire.UserID)
 	}
-	// The command will be this same user underneath: keep it from signalling this process, and from reading it.
+	return shield()
+}
+
+// shield keeps a command that is this same user underneath, as it is without root, from signalling this process and from reading it.
+func shield() error {
 	signal.Notify(make(chan os.Signal, 1))
 	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }

@@ -23,7 +23,11 @@ const controlFile = 3
 
 // RunSeat is Run for one of a workspace's runs. It returns once the runner has removed the seat, and
 // whatever the command left running has ended.
-func RunSeat(ctx context.Context, seat string, rootless bool) error {
+func RunSeat(ctx context.Context, args []string) error {
+	if len(args) != 2 || os.Getppid() != 1 {
+		return errors.New("only the first process of a workspace starts this")
+	}
+	seat, rootless := args[0], args[1] == "--rootless=true"
 	debug.SetGCPercent(gcPercent)
 	unix.CloseOnExec(controlFile)
 	// Every process of the run then stays a descendant of this one, which is how they are told from other runs'.
@@ -34,7 +38,10 @@ func RunSeat(ctx context.Context, seat string, rootless bool) error {
 	defer leave()
 	g := newGuest(ctx, os.NewFile(controlFile, wire.ControlDir), rootless)
 	g.seat = seat
-	if g.broken = shield(rootless); g.broken == nil {
+	if rootless {
+		g.broken = shield()
+	}
+	if g.broken == nil {
 		g.broken = g.relayToolCalls(ctx, wire.SeatToolSocket(os.Getpid()))
 	}
 	g.attend(ctx)

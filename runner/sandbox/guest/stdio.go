@@ -135,9 +135,11 @@ func drain(file *os.File, paced bool, take func([]byte)) {
 		return
 	}
 	_ = raw.Control(func(fd uintptr) {
-		for {
+		// No more than a pipe holds, for a process that outlives its run may never stop writing.
+		for left := pipeSize; left > 0; {
 			n, err := unix.Read(int(fd), buffer)
 			if n > 0 {
+				left -= n
 				take(buffer[:n])
 			} else if !errors.Is(err, unix.EINTR) {
 				return

@@ -36,6 +36,8 @@ type Spec struct {
 	// Root is the image's folder. It is never written.
 	Root  string
 	Binds []Bind
+	// Layer is the path of an archive from ExportLayer, which the sandbox's own layer starts as. It may be empty.
+	Layer string
 	// Limits are enforced from outside, but for Processes and Timeout, which are the guest's job.
 	Limits schemas.Limits
 }
@@ -61,6 +63,9 @@ func (r *Runtime) writeBundle(s *Sandbox, spec *Spec) error {
 		{Destination: "/dev/shm", Type: "tmpfs", Options: []string{"mode=1777", fmt.Sprintf("size=%d", int64(spec.Limits.Memory/2))}},
 	}
 	annotations := map[string]string{}
+	if spec.Layer != "" {
+		annotations[layerAnnotation] = spec.Layer
+	}
 	for _, bind := range binds {
 		if inner, ok := strings.CutPrefix(bind.Destination, wire.RunDir+"/"); ok {
 			if err := makeMountPoint(s.Path(sharedDir, inner), bind.Source); err != nil {

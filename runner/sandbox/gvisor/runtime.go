@@ -117,7 +117,7 @@ func (r *Runtime) run(ctx context.Context, s *Sandbox, spec *Spec) error {
 	cmd := exec.CommandContext(ctx, Runsc(r.libexec),
 		s.marker(), "--shared-root="+r.dir,
 		"--network=none", "--host-uds=open", "--file-access-mounts=exclusive",
-		"--signal-unkillable-policy=linux", "--host-settings=ignore", "--pod-init-config="+s.Path(trace.ConfigFile),
+		"--signal-unkillable-policy=linux", "--host-settings=ignore", "--allow-rootfs-tar-annotation", "--pod-init-config="+s.Path(trace.ConfigFile),
 		// The folder is named by way of the working directory, for this flag cannot take every path.
 		fmt.Sprintf("--overlay2=root:dir=/proc/self/cwd,size=%d", int64(spec.Limits.Disk)),
 		"--rootless="+strconv.FormatBool(Rootless()), "--ignore-cgroups="+strconv.FormatBool(r.cgroups.Err != nil),

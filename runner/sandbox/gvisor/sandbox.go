@@ -47,19 +47,10 @@ func (s *Sandbox) controlDir() string { return s.Path(sharedDir, filepath.Base(w
 // marker is the argument that runsc hands on to each process of this sandbox.
 func (s *Sandbox) marker() string { return "--root=" + s.dir }
 
-func (s *Sandbox) listen() error {
-	dir, err := os.Open(s.controlDir())
-	if err != nil {
+func (s *Sandbox) listen() (err error) {
+	if s.listener, err = listenIn(s.controlDir()); err != nil {
 		return err
 	}
-	defer dir.Close()
-	// A socket's address holds about 100 bytes, so it is named by way of its folder's descriptor.
-	path := fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), wire.SocketName)
-	_ = os.Remove(path) // an earlier runner's, if there is one
-	if s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path}); err != nil {
-		return fmt.Errorf("listen for the guest: %w", err)
-	}
-	s.listener.SetUnlinkOnClose(false)
 	s.tap, err = trace.Listen(s.dir)
 	return err
 }
@@ -69,9 +60,14 @@ func (s *Sandbox) Accept(ctx context.Context) (net.Conn, error) {
 	if s.listener == nil {
 		return nil, net.ErrClosed
 	}
-	_ = s.listener.SetDeadline(time.Time{})
-	defer context.AfterFunc(ctx, func() { _ = s.listener.SetDeadline(time.Now()) })()
-	return s.listener.Accept()
+	return Accept(ctx, s.listener)
+}
+
+// Accept waits for a guest's next connection, or until ctx ends.
+func Accept(ctx context.Context, listener *net.UnixListener) (net.Conn, error) {
+	_ = listener.SetDeadline(time.Time{})
+	defer context.AfterFunc(ctx, func() { _ = listener.SetDeadline(time.Now()) })()
+	return listener.Accept()
 }
 
 // Alive reports whether the sandbox is still there.

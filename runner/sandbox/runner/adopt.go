@@ -6,17 +6,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/sourcegraph/conc/pool"
 
-	"github.com/runwall/runwall/runner/sandbox/gvisor"
+	"github.com/runwall/runwall/runner/sandbox/workspace"
 	"github.com/runwall/runwall/schemas"
 )
 
 // found is a sandbox that an earlier runner had claimed a run for.
 type found struct {
 	sandboxRecord
-	sandbox *gvisor.Sandbox
+	sandbox place
 }
 
 // adopt squares what is on this machine with what the log says: a claimed sandbox goes on, a claimed
@@ -75,7 +76,7 @@ func (r *Runner) openRuns(ctx context.Context) (map[runKey]schemas.Run, error) {
 
 // claimedSandboxes removes those that were warm, were never claimed, or whose run has ended.
 func (r *Runner) claimedSandboxes(ctx context.Context) (map[runKey]found, error) {
-	sandboxes, err := r.runtime.Recover()
+	sandboxes, err := r.recoverPlaces(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("look for earlier sandboxes: %w", err)
 	}
@@ -83,17 +84,17 @@ func (r *Runner) claimedSandboxes(ctx context.Context) (map[runKey]found, error)
 	for _, sandbox := range sandboxes {
 		saved, err := readRecord(sandbox)
 		if errors.Is(err, errNewerRecord) {
-			return nil, fmt.Errorf("sandbox %s: %w", sandbox.ID, err)
+			return nil, fmt.Errorf("sandbox %s: %w", sandbox.Identity(), err)
 		}
 		var run schemas.Run
 		if err == nil {
 			if writer, err := r.Log.Writer(ctx, saved.Tenant, saved.Run); err == nil {
 				run = writer.Run()
 			} else if !errors.Is(err, schemas.ErrRunNotFound) {
-				return nil, fmt.Errorf("read the run of sandbox %s: %w", sandbox.ID, err)
+				return nil, fmt.Errorf("read the run of sandbox %s: %w", sandbox.Identity(), err)
 			}
 		}
-		if run.Status == schemas.StatusRunning && run.Sandbox == sandbox.ID {
+		if run.Status == schemas.StatusRunning && run.Sandbox == sandbox.Identity() {
 			claimed[runKey{saved.Tenant, saved.Run}] = found{saved, sandbox}
 		} else {
 			r.group.Go(func() { r.remove(sandbox) })
@@ -114,7 +115,11 @@ func (r *Runner) rebuild(claimed map[runKey]found) (adopted []*execution) {
 			x := newExecution(r, key, parent)
 			x.sandbox, x.shape, x.request, x.stdin = f.sandbox, f.Shape, f.Request, f.Stdin
 			x.background.Store(f.Background)
-			x.family.volume = r.volumes.Volume(f.Volume)
+			if seat, seated := f.sandbox.(*workspace.Seat); seated {
+				x.family.settleIn(seat.In)
+			} else {
+				x.family.volume = r.volumes.Volume(f.Volume)
+			}
 			r.admit(x)
 			close(x.claimed)
 			adopted = append(adopted, x)
@@ -128,8 +133,12 @@ func (r *Runner) rebuild(claimed map[runKey]found) (adopted []*execution) {
 }
 
 // Destroy removes every sandbox and volume in the folder of a runner that is not running. At its
-// next start, their runs end as lost.
+// next start, their runs end as lost, and its workspaces as failed.
 func Destroy(ctx context.Context, libexec, dir string) error {
+	return errors.Join(destroyIn(ctx, libexec, dir), destroyIn(ctx, libexec, filepath.Join(dir, workspacesDir)))
+}
+
+func destroyIn(ctx context.Context, libexec, dir string) error {
 	runtime, store, err := openStores(ctx, libexec, dir)
 	if err != nil {
 		return err

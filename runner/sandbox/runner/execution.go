@@ -16,7 +16,6 @@ import (
 	"github.com/runwall/runwall/ingest/pipeline"
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/queue"
-	"github.com/runwall/runwall/runner/sandbox/gvisor"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/runlog"
 )
@@ -35,7 +34,7 @@ type execution struct {
 
 	launch   dispatch.Launch
 	shape    shape
-	sandbox  *gvisor.Sandbox
+	sandbox  place
 	pipeline *pipeline.Pipeline
 
 	// order is the first reason for which the run was told to stop; stopped is closed after it is set.
@@ -158,7 +157,7 @@ func (x *execution) claim(ctx context.Context) (*runlog.Writer, error) {
 		return nil, schemas.ErrRunEnded
 	}
 	err = x.runner.persist(ctx, "claim a run", func() error {
-		_, err := writer.Append(ctx, []schemas.Event{{Type: schemas.EventRunning, Runner: x.runner.name, Sandbox: x.sandbox.ID}}, nil)
+		_, err := writer.Append(ctx, []schemas.Event{{Type: schemas.EventRunning, Runner: x.runner.name, Sandbox: x.sandbox.Identity()}}, nil)
 		return err
 	})
 	if err != nil && ctx.Err() != nil {
@@ -169,6 +168,9 @@ func (x *execution) claim(ctx context.Context) (*runlog.Writer, error) {
 
 // provide gets the run a sandbox, warm if it can, and fills an agent's /work.
 func (x *execution) provide(ctx context.Context) (err error) {
+	if x.family.workspace != nil {
+		return x.takeSeat()
+	}
 	r := x.runner
 	var b *box
 	if x.parent != nil {
@@ -222,6 +224,9 @@ func (x *execution) record(ctx context.Context, writer *runlog.Writer) (err erro
 		return err
 	}
 	x.endTools()
+	if in := x.family.workspace; in != nil {
+		x.runner.workspaces.Post.Touch(ctx, in.Ref)
+	}
 	ending = x.keepChanges(ctx, started, ending)
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -10,12 +10,15 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/runwall/runwall/runner/sandbox/volume"
+	"github.com/runwall/runwall/runner/sandbox/workspace"
 )
 
 // family is an agent with all its tools, and theirs. They work on one volume.
 type family struct {
 	// volume is set before the first tool can be called.
 	volume *volume.Volume
+	// workspace is nil unless they work in one. The volume is then its.
+	workspace *workspace.Live
 
 	// admitting holds a token from when a request is read until its tool is among the tools.
 	admitting chan struct{}
@@ -37,7 +40,7 @@ func newFamily() *family {
 // keepToolWarm has a sandbox ready for the family's next tool, from now on.
 func (x *execution) keepToolWarm(ctx context.Context) {
 	r, f, s := x.runner, x.family, x.shape.forTool(x.shape.Limits)
-	if r.Warm > 0 && f.warmShape.CompareAndSwap(nil, &s) {
+	if r.Warm > 0 && f.workspace == nil && f.warmShape.CompareAndSwap(nil, &s) {
 		ctx, f.cool = context.WithCancel(ctx)
 		f.warming.Go(func() { f.warm.keep(ctx, r, func() (*box, error) { return r.startBox(ctx, s, f.volume) }) })
 	}
@@ -49,7 +52,7 @@ func (r *Runner) leaveFamily(x *execution, left bool) {
 	r.mu.Lock()
 	f.members--
 	f.left = f.left || left
-	last, keepVolume := f.members == 0, f.left
+	last, keepVolume := f.members == 0, f.left || f.workspace != nil
 	r.mu.Unlock()
 	if !last {
 		return

@@ -89,8 +89,9 @@ func (x *execution) dial(ctx context.Context) net.Conn {
 	}
 }
 
+// backgroundRelatives returns none in a workspace, where all have one network anyway.
 func (x *execution) backgroundRelatives() []*execution {
-	return x.relatives(func(tool *execution) bool { return tool.background.Load() && tool != x })
+	return x.relatives(func(tool *execution) bool { return tool.background.Load() && tool != x && x.family.workspace == nil })
 }
 
 // reachablePorts returns the ports of the family's other tools in the background.

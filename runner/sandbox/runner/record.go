@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/runwall/runwall/runner/sandbox/gvisor"
 	"github.com/runwall/runwall/schemas"
 )
 
@@ -53,7 +52,7 @@ func (x *execution) writeRecord() error {
 	return os.WriteFile(x.sandbox.Path(recordFile), data, 0o600)
 }
 
-func readRecord(sandbox *gvisor.Sandbox) (sandboxRecord, error) {
+func readRecord(sandbox place) (sandboxRecord, error) {
 	data, err := os.ReadFile(sandbox.Path(recordFile))
 	if err != nil {
 		return sandboxRecord{}, err

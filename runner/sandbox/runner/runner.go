@@ -25,11 +25,13 @@ import (
 	"github.com/runwall/runwall/runner/control/inbox"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/runner/control/workspaces"
 	"github.com/runwall/runwall/runner/sandbox/egress"
 	"github.com/runwall/runwall/runner/sandbox/gateway"
 	"github.com/runwall/runwall/runner/sandbox/gvisor"
 	"github.com/runwall/runwall/runner/sandbox/images"
 	"github.com/runwall/runwall/runner/sandbox/volume"
+	"github.com/runwall/runwall/runner/sandbox/workspace"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/record"
 	"github.com/runwall/runwall/stream/runlog"
@@ -59,6 +61,7 @@ type Config struct {
 	Gateway    *gateway.Gateway
 	Budgets    *budgets.Keeper
 	Changes    *changes.Service
+	Workspaces *workspaces.Service
 	Workdirs   *workdir.Store
 	Images     *images.Store
 	Proxy      *egress.Proxy
@@ -67,9 +70,10 @@ type Config struct {
 // Runner runs sandboxes on this machine.
 type Runner struct {
 	Config
-	name    string
-	runtime *gvisor.Runtime
-	volumes *volume.Store
+	name       string
+	runtime    *gvisor.Runtime
+	volumes    *volume.Store
+	workspaces *workspace.Host
 	// warm and spareVolumes are for runs with the default image and limits, and the default disk.
 	warm         stock[*box]
 	spareVolumes stock[*volume.Volume]
@@ -98,6 +102,9 @@ func Open(ctx context.Context, config Config) (_ *Runner, err error) {
 		return nil, err
 	}
 	if r.name, err = loadName(config.Dir); err != nil {
+		return nil, err
+	}
+	if err := r.openWorkspaces(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.runtime.Cgroups().Err; err != nil {
@@ -131,6 +138,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		return err
 	}
 	r.keepWarm(ctx)
+	r.group.Go(func() { cancel(r.workspaces.Run(ctx, usher{r, ctx})) })
 	r.group.Go(func() {
 		cancel(r.Dispatcher.WatchStops(ctx, func(tenant schemas.TenantID, id schemas.RunID, ending schemas.Ending) {
 			r.stop(runKey{tenant, id}, ending)

@@ -41,7 +41,7 @@ type place interface {
 func (r *Runner) openWorkspaces(ctx context.Context) (err error) {
 	r.workspaces, err = workspace.Open(ctx, workspace.Config{
 		Dir: filepath.Join(r.Dir, workspacesDir), Libexec: r.Libexec, Logger: r.Logger,
-		Post: r.Workspaces.Post(r.name), Images: r.Images, Fill: r.FillWorkspace,
+		Post: r.Workspaces.Post(r.name), Images: r.Images,
 	})
 	return err
 }

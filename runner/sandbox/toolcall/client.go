@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"time"
 
 	"github.com/runwall/runwall/runner/sandbox/internal/wire"
@@ -88,7 +87,7 @@ func (s *sink) write(out wire.Output) error {
 // converse repeats talk, each time on a new connection, for as long as it is the connection that fails.
 func converse(ctx context.Context, talk func(*wire.Conn) error) error {
 	for {
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", wire.ToolSocket)
+		conn, err := dialGuest(ctx)
 		if err != nil {
 			return fmt.Errorf("tools can be called only from inside a Runwall sandbox: %w", err)
 		}

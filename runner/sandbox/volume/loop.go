@@ -26,12 +26,16 @@ func mountNew(ctx context.Context, path, mountPoint string, size schemas.ByteSiz
 	if err := image.Truncate(int64(size)); err != nil {
 		return err
 	}
-	// Nothing on it outlives a power cut, so it needs no journal and no spare superblocks.
+	// Nothing on it is promised to outlive a power cut, so it has no journal and no spare superblocks.
 	mkfs := exec.CommandContext(ctx, findMkfs(), "-q", "-F", "-m0", "-b4096", "-i8192",
 		"-O", "^has_journal,^resize_inode,sparse_super2", "-E", "nodiscard,lazy_itable_init=1,num_backup_sb=0", path)
 	if output, err := mkfs.CombinedOutput(); err != nil {
 		return fmt.Errorf("mkfs.ext4: %w %s", err, bytes.TrimSpace(output))
 	}
+	return mountImage(image, mountPoint)
+}
+
+func mountImage(image *os.File, mountPoint string) error {
 	device, err := attach(image)
 	if err != nil {
 		return fmt.Errorf("attach a loop device: %w", err)

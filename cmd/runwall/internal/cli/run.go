@@ -41,29 +41,31 @@ this program in any other way stops nothing.`,
 		Example: `  runwall run -- sh -c 'echo hello from $(uname -r)'
   runwall run --copy . --memory 512MiB --timeout 10m -- make test
   runwall run --agent claude --code-execution --copy . --prompt 'Fix the failing test'`,
-		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			spec, err := flags.toSpec(cmd, args)
-			if err != nil {
-				return err
-			}
-			if flags.copyDir != "" {
-				if spec.Copy, err = c.StageCopy(cmd.Context(), flags.copyDir); err != nil {
-					return err
-				}
-			}
-			run, err := c.Dispatch(cmd.Context(), spec)
-			if err != nil {
-				return err
-			}
-			if flags.detach {
-				remarkOnBudget(cmd, c, run)
-				return printLine(cmd, run.ID)
-			}
-			return attend(cmd, c, run.ID)
-		}),
+		RunE: withClient(flags.dispatch),
 	}
 	flags.bind(cmd)
 	return cmd
+}
+
+func (f *runFlags) dispatch(cmd *cobra.Command, c *client.Client, args []string) error {
+	spec, err := f.toSpec(cmd, args)
+	if err != nil {
+		return err
+	}
+	if f.copyDir != "" {
+		if spec.Copy, err = c.StageCopy(cmd.Context(), f.copyDir); err != nil {
+			return err
+		}
+	}
+	run, err := c.Dispatch(cmd.Context(), spec)
+	if err != nil {
+		return err
+	}
+	if f.detach {
+		remarkOnBudget(cmd, c, run)
+		return printLine(cmd, run.ID)
+	}
+	return attend(cmd, c, run.ID)
 }
 
 func (f *runFlags) bind(cmd *cobra.Command) {
@@ -78,6 +80,7 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.StringArrayVar(&f.args, "arg", nil, "an argument of the saved tool, as `NAME=VALUE`")
 	set.StringVar((*string)(&spec.Format), "format", "", "how to read the output: auto, text, claude, codex, gemini or opencode (default auto)")
 	set.StringVar(&spec.Model, "model", "", "the model, for a saved agent and for pricing")
+	set.StringVar(&spec.Workspace, "workspace", "", "run it in the workspace `ID`, in place of a new sandbox")
 	set.StringVar(&spec.Image, "image", "", "host, a built image, a directory, an OCI archive or a registry reference (default host)")
 	set.StringVar((*string)(&spec.Class), "class", "", "sealed or fenced (default sealed)")
 	set.Float64Var(&spec.CPUs, "cpus", 0, "how many CPUs it may use")

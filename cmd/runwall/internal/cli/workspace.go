@@ -46,6 +46,7 @@ func createWorkspaceCommand() *cobra.Command {
 	set.StringVar(&spec.From, "from", "", "start with the files of this `SNAPSHOT`")
 	set.StringVar(&spec.Image, "image", "", "as for a run (default the snapshot's, else host)")
 	set.StringVar(&spec.Repo, "repo", "", "clone `URL[#REF]` into /work")
+	set.StringVar(&spec.RepoSecret, "repo-secret", "", "clone with the token in the stored secret `NAME`")
 	set.StringVar(&spec.Project, "project", "", "the project that it belongs to (default \"default\")")
 	set.BoolVar(&spec.Private, "private", false, "keep it and its runs to yourself and the tenant's admins")
 	set.StringVar(&spec.Size, "size", "", "one of \"runwall workspace sizes\" (default the snapshot's, else the first)")
@@ -97,7 +98,7 @@ command leaves behind when it exits go on; a stop or a timeout ends them too.`,
 	}
 	flags.bind(cmd)
 	cmd.Flags().SetInterspersed(true)
-	for _, settled := range []string{"workspace", "image", "cpus", "memory", "disk", "processes", "copy", "repo", "mount"} {
+	for _, settled := range []string{"workspace", "image", "cpus", "memory", "disk", "processes", "copy", "repo", "repo-secret", "push", "pull-request", "mount"} {
 		_ = cmd.Flags().MarkHidden(settled) // The server says why it refuses them.
 	}
 	return cmd

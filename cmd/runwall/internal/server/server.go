@@ -43,32 +43,33 @@ type server struct {
 	roles []string
 	trust trust
 
-	guard    guardPart
-	bus      busPart
-	key      keyPart
-	link     linkPart
-	archive  archivePart
-	record   recordPart
-	identity identityPart
-	screens  screensPart
-	history  historyPart
-	control  controlPart
-	projects projectsPart
-	ingest   ingestPart
-	missions missionsPart
-	inbox    inboxPart
-	gateway  gatewayPart
-	images   imagesPart
-	changes  changesPart
-	runner   runnerPart
-	runs     runsPart
-	backup   backupPart
-	member   memberPart
-	traces   tracesPart
-	alerts   alertsPart
-	signIn   signInPart
-	metrics  metricsPart
-	health   healthPart
+	guard      guardPart
+	bus        busPart
+	key        keyPart
+	link       linkPart
+	archive    archivePart
+	record     recordPart
+	identity   identityPart
+	screens    screensPart
+	history    historyPart
+	control    controlPart
+	projects   projectsPart
+	ingest     ingestPart
+	workspaces workspacesPart
+	missions   missionsPart
+	inbox      inboxPart
+	gateway    gatewayPart
+	images     imagesPart
+	changes    changesPart
+	runner     runnerPart
+	runs       runsPart
+	backup     backupPart
+	member     memberPart
+	traces     tracesPart
+	alerts     alertsPart
+	signIn     signInPart
+	metrics    metricsPart
+	health     healthPart
 
 	closers []func() error
 	checks  []func(context.Context) error
@@ -79,7 +80,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.backup, &s.member,
+		&s.control, &s.projects, &s.workspaces, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.backup, &s.member,
 		&s.traces, &s.alerts, &s.signIn, &s.metrics, &s.health,
 	}
 }
