@@ -69,6 +69,9 @@ func (b *box) Destroy() error {
 }
 
 func (r *Runner) keepWarm(ctx context.Context) {
+	if r.Warm == 0 {
+		return
+	}
 	r.group.Go(func() {
 		r.spareVolumes.keep(ctx, r, func() (*volume.Volume, error) { return r.volumes.Create(ctx, dispatch.DefaultLimits().Disk) })
 	})
