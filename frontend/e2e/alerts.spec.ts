@@ -7,7 +7,9 @@ import { button, expect, expectAccessible, test } from "./support";
 import { Server } from "./support/server";
 import { Tenant } from "./support/tenant";
 
-test("an alert's channel is set up on its page, and its link opens the run or offers the provider", async ({ browser }) => {
+test("an alert's channel is set up on its page, and its link opens the run or offers the provider", async ({
+  browser,
+}) => {
   const messages: AlertMessage[] = [];
   let status = 503;
   const receiver = createServer(async (request, response) => {
@@ -35,7 +37,6 @@ test("an alert's channel is set up on its page, and its link opens the run or of
     await button(page, "Save").click();
     await expect(page.getByRole("alert")).toContainText("is a loopback address");
     await expectAccessible(page);
-    //SHOT form
     await page.getByLabel("Address").fill(address);
     await button(page, "Save").click();
     await expect(page.getByRole("dialog")).toContainText("whsec_");
@@ -46,7 +47,6 @@ test("an alert's channel is set up on its page, and its link opens the run or of
     await button(channel, "Test").click();
     await expect(channel.getByRole("alert")).toContainText("answered 503");
     await expectAccessible(page);
-    //SHOT page
     status = 200;
     await (await tenant.external("nightly")).end(2);
     await expect.poll(() => messages.length).toBe(1);
@@ -64,7 +64,6 @@ test("an alert's channel is set up on its page, and its link opens the run or of
       `${server.url}/signin/oidc?${new URLSearchParams({ next: link.pathname + link.search })}`,
     );
     await expectAccessible(page);
-    //SHOT signin
   } finally {
     await page.context().close();
     receiver.close();

@@ -1,7 +1,9 @@
 package otlp
 
 import (
+	"cmp"
 	"encoding/json/v2"
+	"slices"
 	"time"
 
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -24,6 +26,12 @@ type steps struct {
 	all   []*step
 	turn  *step
 	calls map[string]*step
+
+	// reply is what the model said at replyAt. It waits for the next moment, for its turn's event may yet follow it.
+	reply   []part
+	replyAt time.Time
+	// idleFrom is when the last reply or tool call ended.
+	idleFrom time.Time
 }
 
 // step is a turn, or with a tool a call of it.
@@ -47,7 +55,7 @@ type part struct {
 }
 
 func newSteps(run *schemas.Run, content bool) *steps {
-	s := &steps{run: run, model: run.Model, calls: map[string]*step{}}
+	s := &steps{run: run, model: run.Model, calls: map[string]*step{}, idleFrom: run.Zero()}
 	if content {
 		s.room = maxContent
 	}
@@ -60,19 +68,16 @@ func (s *steps) take(e *schemas.Event) {
 	if e.Continued || s.full() {
 		return
 	}
+	if !e.At.Equal(s.replyAt) || e.Type == schemas.EventUsage {
+		s.settleReply()
+	}
 	switch e.Type {
 	case schemas.EventAgent:
-		if e.Model != "" {
-			s.model = e.Model
-		}
+		s.model = cmp.Or(e.Model, s.model)
 	case schemas.EventTurn:
-		next := &step{seq: e.Seq, start: e.At, end: e.At, model: s.model}
-		if s.turn != nil {
-			next.tokens = s.turn.tokens
-		}
-		s.turn, s.all = next, append(s.all, next)
+		s.beginTurn(e)
 	case schemas.EventMessage:
-		if s.turn != nil && e.Author != schemas.AuthorUser {
+		if e.Author != schemas.AuthorUser {
 			s.hear(e)
 		}
 	case schemas.EventUsage:
@@ -80,28 +85,47 @@ func (s *steps) take(e *schemas.Event) {
 			s.turn.tokens = *e.Tokens
 		}
 	case schemas.EventToolCall:
-		if s.turn != nil && s.turn.end.Equal(s.turn.start) {
-			s.turn.end = e.At
-		}
-		call := &step{seq: e.Seq, start: e.At, end: s.run.UpdatedAt, tool: e.Tool, call: e.Call, arguments: s.keep(e.Text)}
-		s.calls[e.Call], s.all = call, append(s.all, call)
+		call := &step{seq: e.Seq, start: e.At, end: s.run.UpdatedAt, tool: cmp.Or(e.Tool, "tool"), call: e.Call, arguments: s.keep(e.Text)}
+		s.calls[e.Call], s.all, s.replyAt = call, append(s.all, call), e.At
 	case schemas.EventToolResult:
 		if call := s.calls[e.Call]; call != nil {
-			call.end, call.result, call.failed = e.At, s.keep(e.Text), e.Failed
+			call.end, call.result, call.failed, s.idleFrom = e.At, s.keep(e.Text), e.Failed, e.At
 			delete(s.calls, e.Call)
 		}
 	}
 }
 
+func (s *steps) beginTurn(e *schemas.Event) {
+	next := &step{seq: e.Seq, start: e.At, end: e.At, model: s.model}
+	// Most agents show a turn only by its reply, which the model has worked on since the last thing ended.
+	if !s.replyAt.IsZero() {
+		next.start = s.idleFrom
+	}
+	if s.turn != nil {
+		next.tokens = s.turn.tokens
+	}
+	s.turn, s.all = next, append(s.all, next)
+}
+
 func (s *steps) hear(e *schemas.Event) {
-	s.turn.end = e.At
 	said := part{Type: "text", Content: s.keep(e.Text)}
 	if e.Author == schemas.AuthorThinking {
 		said.Type = "reasoning"
 	}
-	if said.Content != "" {
-		s.turn.said = append(s.turn.said, said)
+	if s.replyAt = e.At; said.Content != "" {
+		s.reply = append(s.reply, said)
 	}
+}
+
+// settleReply gives the model's last words and calls to the present turn.
+func (s *steps) settleReply() {
+	if s.replyAt.IsZero() {
+		return
+	}
+	if s.turn != nil {
+		s.turn.said, s.turn.end = append(s.turn.said, s.reply...), s.replyAt
+	}
+	s.idleFrom, s.reply, s.replyAt = s.replyAt, nil, time.Time{}
 }
 
 func (s *steps) keep(text string) string {
@@ -111,6 +135,8 @@ func (s *steps) keep(text string) string {
 }
 
 func (s *steps) spans() (spans []*tracepb.Span) {
+	s.settleReply()
+	slices.SortStableFunc(s.all, func(a, b *step) int { return a.start.Compare(b.start) })
 	var before schemas.Tokens
 	for _, step := range s.all {
 		var a attributes

@@ -4,9 +4,11 @@ import (
 	"encoding/json/v2"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -150,6 +152,28 @@ func TestAlertsAreSignedRetriedAndGroupedAcrossACrash(t *testing.T) {
 	server.Must(t, "alert", "set", "pager", "--webhook", strings.Replace(hook.url, "127.0.0.1", "localhost", 1))
 	if got := server.Try(t, "alert", "test", "pager"); !strings.Contains(got.Stderr, "is a loopback address") || len(hook.got()) != before {
 		t.Errorf("a name that leads to loopback: got %+v", got)
+	}
+}
+
+func TestAlertsLinkToAQuestionAndTellOfABudget(t *testing.T) {
+	t.Parallel()
+	owner, hook := servertest.NewTenant(t), newReceiver(t, http.StatusOK)
+	owner.Must(t, "alert", "set", "pager", "--webhook", hook.url, "--group", "1s", "--on", "attention,budget")
+	endedRun(t, owner, "of no interest", 1)
+	asking := owner.Detach(t, "--", "runwall-guest", "ask", "May I push?")
+	alert := hook.await(t, 1)[0].Alerts[0]
+	owner.Must(t, "stop", string(asking))
+	run, events := owner.Wait(t, asking), owner.Events(t, asking)
+	asked := events[slices.IndexFunc(events, func(e schemas.Event) bool { return e.Attention != nil })].At
+	_, moment, _ := strings.Cut(alert.URL, "?run="+string(asking)+"&t=")
+	if seconds, _ := strconv.ParseFloat(moment, 64); alert.Need != schemas.NeedWaiting || !alert.At.Equal(asked) || math.Abs(seconds-run.Offset(asked)) > 0.001 {
+		t.Errorf("got %+v, want the moment %g", alert, run.Offset(asked))
+	}
+
+	owner.Try(t, "run", "--name", "dear", "--budget", "1", "--format", "claude", "--",
+		"sh", "-c", `echo '{"type":"result","subtype":"success","num_turns":1,"total_cost_usd":1.25}'; sleep 600`)
+	if got := hook.await(t, 2)[1]; got.Summary != "1 run passed its budget" || !strings.HasPrefix(got.Alerts[0].Text, "passed its budget of $1") {
+		t.Errorf("got %+v", got)
 	}
 }
 

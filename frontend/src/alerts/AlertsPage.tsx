@@ -56,7 +56,8 @@ function Channel({ channel, mayManage }: { channel: AlertChannel; mayManage: boo
   const [open, setOpen] = useState<"edit" | "remove">();
   const close = (): void => setOpen(undefined);
   const test = useMutation({ mutationFn: () => changeChannel(`${channel.name}/test`, { method: "POST" }) });
-  const failure = statusOf(test.error) === FAILED_AT_THE_CHANNEL ? channel.error : (test.error?.message ?? channel.error);
+  const failure =
+    statusOf(test.error) === FAILED_AT_THE_CHANNEL ? channel.error : (test.error?.message ?? channel.error);
   const on = causes.filter((cause) => channel.on.includes(cause.value));
   return (
     <section className="card stack" aria-label={channel.name}>

@@ -53,7 +53,11 @@ export function ChannelDialog({ channel, taken, onClose }: Props): ReactNode {
           type="url"
           autoComplete="off"
           required={!channel}
-          hint={channel ? `Leave it empty to keep the one at ${channel.host}.` : "It is stored encrypted, and not shown again."}
+          hint={
+            channel
+              ? `Leave it empty to keep the one at ${channel.host}.`
+              : "It is stored encrypted, and not shown again."
+          }
           value={url}
           onChange={setUrl}
         />
@@ -93,7 +97,9 @@ export function ChannelDialog({ channel, taken, onClose }: Props): ReactNode {
 function SecretDialog({ secret, onClose }: { secret: string; onClose: () => void }): ReactNode {
   return (
     <Dialog title="Signing secret" onClose={onClose}>
-      <p>Give this to the receiver, which checks each message with a Standard Webhooks library. It is shown only now.</p>
+      <p>
+        Give this to the receiver, which checks each message with a Standard Webhooks library. It is shown only now.
+      </p>
       <code className="alert-secret">{secret}</code>
       <div className="row dialog-actions">
         <CopyButton text={secret}>Copy</CopyButton>
