@@ -82,7 +82,7 @@ func (r *Receiver) Receive(ctx context.Context, caller schemas.Caller, encoding 
 		switch status := schemas.StatusOf(err); {
 		case gone(err):
 			rejected.Add(t.Spans(), fmt.Sprintf("the run of trace %s has ended", t.ID))
-		case status == http.StatusBadRequest: // One trace's fault must not cost the others of its batch.
+		case status == http.StatusBadRequest || status == http.StatusPaymentRequired: // One trace's refusal must not cost the others of its batch.
 			rejected.Add(t.Spans(), fmt.Sprintf("trace %s: %v", t.ID, err))
 		case err != nil:
 			return rejected, err
