@@ -1,0 +1,109 @@
+import { useQuery } from "@tanstack/react-query";
+import { FileCheck, FileClock, FileQuestion } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/http";
+import { hasEnded } from "../api/runs";
+import type { Changes, FileChange, Run } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { capitalize, formatCount, formatPlural } from "../ui/format";
+import { Empty, Failure, Loading } from "../ui/states";
+import { Counts, FileCard } from "./FileCard";
+import { History } from "./History";
+import { Leave } from "./Leave";
+import "./changes.css";
+
+const FILES_AT_ONCE = 200;
+/** The first so many files are open from the start, if their diffs are no longer than so many lines. */
+const [OPEN_FILES, OPEN_LINES] = [10, 400];
+
+/** What a run did to /work, file by file, and the ways to let it leave. It fills its parent. */
+export function ChangesPanel({ run }: { run: Run }): ReactNode {
+  return (
+    <section className="changes" aria-label="Changes">
+      {hasEnded(run) ? (
+        <Loaded key={run.id} base={`/runs/${run.id}/changes`} run={run.id} />
+      ) : (
+        <Empty icon={FileClock} title="The run is still going">
+          <p>Its changes are stored when it ends, however it ends.</p>
+        </Empty>
+      )}
+    </section>
+  );
+}
+
+function Loaded({ base, run }: { base: string; run?: string }): ReactNode {
+  const { data, error, refetch } = useQuery({
+    queryKey: [base, "list"],
+    queryFn: ({ signal }) => api<Changes>(base, { signal }),
+  });
+  if (!data) return error ? <Failure error={error} retry={refetch} /> : <Loading what="the changes" />;
+  if (data.note) {
+    return (
+      <Empty icon={FileQuestion} title="No changes are kept here">
+        <p>{capitalize(data.note)}.</p>
+      </Empty>
+    );
+  }
+  if (data.files.length > 0) return <Files base={base} run={run} changes={data} />;
+  return (
+    <>
+      <History changes={data} />
+      <Empty icon={FileCheck} title="No file was changed">
+        <p>What git would ignore is left out.</p>
+      </Empty>
+    </>
+  );
+}
+
+/** Whether a file leaves without being picked by hand. */
+function usual(file: FileChange): boolean {
+  return !file.masked && !file.omitted;
+}
+
+function Files({ base, run, changes }: { base: string; run: string | undefined; changes: Changes }): ReactNode {
+  const { files } = changes;
+  const [chosen, setChosen] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [shown, setShown] = useState(FILES_AT_ONCE);
+  const isPicked = (file: FileChange): boolean => chosen.get(file.path) ?? usual(file);
+  const picked = files.filter(isPicked);
+  const asUsual = files.every((file) => isPicked(file) === usual(file));
+  const total = (key: "added" | "deleted"): number => picked.reduce((sum, file) => sum + file[key], 0);
+  return (
+    <>
+      <div className="row changes-bar">
+        <label className="row">
+          <input
+            type="checkbox"
+            checked={asUsual}
+            onChange={() => setChosen(new Map(asUsual ? files.map((file) => [file.path, false]) : []))}
+          />
+          {picked.length < files.length && `${formatCount(picked.length)} of `}
+          {formatPlural(files.length, "file")}
+        </label>
+        <Counts added={total("added")} deleted={total("deleted")} />
+        <Leave
+          {...{ base, run }}
+          checkout={changes.checkout}
+          count={picked.length}
+          paths={asUsual ? undefined : picked.map((file) => file.path)}
+        />
+      </div>
+      <History changes={changes} />
+      <ul className="changed-files" aria-label="Files">
+        {files.slice(0, shown).map((file, index) => (
+          <FileCard
+            key={file.path}
+            base={base}
+            file={file}
+            startOpen={index < OPEN_FILES && file.added + file.deleted <= OPEN_LINES}
+            picked={isPicked(file)}
+            onPick={(value) => setChosen(new Map(chosen).set(file.path, value))}
+          />
+        ))}
+      </ul>
+      {files.length > shown && (
+        <Button onClick={() => setShown(shown * 4)}>Show more of {formatCount(files.length)} files</Button>
+      )}
+    </>
+  );
+}
