@@ -95,22 +95,6 @@ func (r *remote) failure(what string, cause error) error {
 	return schemas.Conflictf("cannot %s %s: %s", what, r.URL, strings.ToValidUTF8(text, "?"))
 }
 
-// gitDir returns the folder that holds a local repository's objects and refs.
-func (r *remote) gitDir() (string, error) {
-	dir, err := r.Resolve(r.URL.Path)
-	if err != nil {
-		return "", err
-	}
-	info, err := os.Stat(filepath.Join(dir, ".git"))
-	switch {
-	case err != nil:
-		return dir, nil // It is bare, or git will say that it is no repository.
-	case !info.IsDir():
-		return "", errors.New("it is a linked work tree or a submodule: name the repository itself")
-	}
-	return r.Resolve(filepath.Join(dir, ".git"))
-}
-
 // git runs git in one folder.
 type git struct {
 	dir string
