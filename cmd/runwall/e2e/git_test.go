@@ -36,12 +36,14 @@ func TestARepositoryIsClonedWithoutItsToken(t *testing.T) {
 		}
 		wantStdout(t, runShell(t, u, script, "--repo", repo, "--repo-secret", "FORGE"), want+" "+origin+"\n")
 	}
+	borrowing := folderMadeBy(t, "git clone -q --shared "+bare+" .")
 	for refusal, flags := range map[string][]string{
 		"give --repo-secret":       {"--repo", url},
 		"no branch, tag or commit": {"--repo", url + "#nothing", "--repo-secret", "FORGE"},
 		"no secret OTHER":          {"--repo", url, "--repo-secret", "OTHER"},
 		"takes no user":            {"--repo", strings.Replace(url, "//", "//me:password@", 1)},
 		"not a name that git":      {"--repo", url + "#--orphan"},
+		"points elsewhere":         {"--repo", borrowing},
 		"only one of":              {"--repo", url, "--copy", t.TempDir()},
 		"only lets runs read":      {"--repo", bare, "--push", "b"},
 	} {

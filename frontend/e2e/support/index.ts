@@ -11,7 +11,7 @@ export const test = base.extend<{ tenant: Tenant; tap: Tap }, { server: Server }
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
     async ({}, use) => {
-      const server = new Server();
+      const server = new Server(["--allow-private", "127.0.0.2"]);
       try {
         await server.start();
         await use(server);

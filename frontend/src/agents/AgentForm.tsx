@@ -103,6 +103,24 @@ export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: r
           <TextField label="Mounts" className="mono" hint="SRC:DST of the runner, read-only." {...bind("mounts")} />
         </div>
       </Section>
+      <Section title="Git">
+        <div className="wide stack">
+          <TextField label="Repository" className="mono" hint="URL[#REF], cloned into /work." {...bind("repo")} />
+          <TextField
+            label="Token"
+            className="mono"
+            hint="The name of a secret, which stays outside the sandbox."
+            {...bind("repo_secret")}
+          />
+          <TextField
+            label="Push to branch"
+            className="mono"
+            hint="Such as runwall/{run}. A run that completes pushes its changes there, unreviewed."
+            {...bind("push")}
+          />
+          <Checkbox label="Open a pull request" {...bind("pull_request")} />
+        </div>
+      </Section>
       <Section title="Permissions">
         <Permissions {...bind("permissions")} />
         <TextField label="Wait for a person" placeholder="1h" {...bind("answer_timeout")} />

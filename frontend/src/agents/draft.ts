@@ -1,13 +1,14 @@
 import type { AgentDefinition, Format } from "../api/wire.gen";
 import { joinPairs, joinWords, splitPairs, splitWords } from "../definitions/words";
 
-type TextKey = Exclude<keyof AgentDefinition, "format" | "tty" | "code_execution" | "permissions">;
+type TextKey = Exclude<keyof AgentDefinition, "format" | "tty" | "code_execution" | "permissions" | "pull_request">;
 
 /** An agent's settings as its form holds them. */
 export interface AgentDraft extends Record<TextKey, string> {
   format: Format;
   tty: boolean;
   code_execution: boolean;
+  pull_request: boolean;
   /** Whether `tools` counts. An empty list allows no tool, and no list allows all. */
   limitTools: boolean;
   /** Empty for a tool that has no permission of its own. */
@@ -44,6 +45,10 @@ export function draftOf(agent: AgentDefinition = { name: "", command: [] }): Age
     gateway: agent.gateway ?? "",
     budget: String(agent.budget ?? ""),
     labels: joinPairs(agent.labels),
+    repo: agent.repo ?? "",
+    repo_secret: agent.repo_secret ?? "",
+    push: agent.push ?? "",
+    pull_request: agent.pull_request ?? false,
   };
 }
 
@@ -75,6 +80,10 @@ export function settingsOf(draft: AgentDraft): Settings {
     gateway: draft.gateway,
     budget: Number(draft.budget),
     labels: filled(splitPairs(draft.labels, "Labels")),
+    repo: draft.repo.trim(),
+    repo_secret: draft.repo_secret.trim(),
+    push: draft.push.trim(),
+    pull_request: draft.pull_request,
   };
 }
 

@@ -5,6 +5,7 @@ import { Link } from "wouter";
 import { api, isTemporary, statusOf } from "../api/http";
 import { hasEnded, reasonText } from "../api/runs";
 import type { RunDetail } from "../api/wire.gen";
+import { MainTabs } from "../changes/MainTabs";
 import { SideTabs } from "../record/SideTabs";
 import { IconButton } from "../ui/Button";
 import { Chip, ScriptedChip, ShortId, StatusBadge } from "../ui/badges";
@@ -110,7 +111,9 @@ function Opened(props: RunViewProps & { run: RunDetail; onDeleted: () => void })
       </div>
       {onClose && <IconButton label="Close" icon={X} className="run-close" onClick={onClose} />}
       <div className="run-body">
-        <Stage run={run} playback={playback} marks={marks} arrows={!onClose} />
+        <MainTabs run={run}>
+          <Stage run={run} playback={playback} marks={marks} arrows={!onClose} />
+        </MainTabs>
         <div className="run-side">
           <SideTabs run={run}>
             <section aria-label="Details" className="stack">
