@@ -1,7 +1,9 @@
 import { FolderKanban } from "lucide-react";
+import { lazy } from "react";
 import type { PageEntry } from "../shell/pages";
-import { ProjectPage } from "./ProjectPage";
-import { ProjectsPage } from "./ProjectsPage";
+
+const ProjectsPage = lazy(async () => ({ default: (await import("./ProjectsPage")).ProjectsPage }));
+const ProjectPage = lazy(async () => ({ default: (await import("./ProjectPage")).ProjectPage }));
 
 export const pages: readonly PageEntry[] = [
   { path: "/projects", component: ProjectsPage, nav: { label: "Projects", icon: FolderKanban, order: 16 } },

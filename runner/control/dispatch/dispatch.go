@@ -47,6 +47,7 @@ type Dispatcher struct {
 	calls      *state.Table[toolCall]
 	places     places
 	workspaces atomic.Pointer[Workspaces]
+	projects   Projects
 }
 
 // Open opens a Dispatcher. One process of an installation must also run its Tend.
@@ -160,7 +161,8 @@ func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
 	start := schemas.Event{Type: schemas.EventStart, At: p.began, Spec: spec, Origin: &p.origin, Summary: &schemas.Run{
 		Tenant: p.tenant, User: p.user, Parent: p.origin.Parent, Mission: p.origin.Mission, Step: p.origin.Step,
 		Name: spec.Name, Kind: spec.Kind, Class: spec.Class, Agent: spec.Agent, Labels: spec.Labels,
-		Project: p.origin.Project, Session: p.origin.Session, Private: p.origin.Private, Workspace: spec.Workspace, BudgetUSD: spec.Budget,
+		Project: p.origin.Project, Session: p.origin.Session, Conversation: p.origin.Conversation, Private: p.origin.Private,
+		Workspace: spec.Workspace, BudgetUSD: spec.Budget,
 		Format: spec.Format, Model: spec.Model, TTY: spec.TTY, Cols: spec.Cols, Rows: spec.Rows,
 	}}
 	switch {

@@ -32,6 +32,9 @@ func (d *Dispatcher) Stop(ctx context.Context, caller schemas.Caller, id string)
 	if err != nil || run.Status.Ended() {
 		return run, err
 	}
+	if err := d.mayStop(ctx, caller, &run); err != nil {
+		return none, err
+	}
 	ending := StoppedBy(caller.User)
 	if run, err = d.End(ctx, run.Tenant, run.ID, ending); err != nil {
 		return none, err

@@ -113,6 +113,7 @@ func planTool(parent *Launch, call toolbox.Call) *plan {
 		origin: schemas.Origin{
 			Parent: parent.Run.ID, Depth: parent.Origin.Depth + 1, Background: call.Background,
 			Mission: parent.Origin.Mission, Step: parent.Origin.Step,
+			Project: parent.Origin.Project, Session: parent.Origin.Session, Private: parent.Origin.Private,
 		},
 	}
 }

@@ -49,6 +49,7 @@ func builtIns() []tool {
 			},
 		},
 		askTool(),
+		workspaceTool(),
 	}
 }
 

@@ -62,6 +62,8 @@ func (t tool) isCalled(name string) bool { return name == t.name || name != "" &
 // refusal says why a run may not call the tool, or is nil if it may.
 func (t tool) refusal(spec *schemas.RunSpec) error {
 	switch {
+	case t.name == schemas.WorkspaceTool:
+		return workspaceRefusal(spec)
 	case t.executes && !spec.MayExecuteCode():
 		return schemas.Forbiddenf("code execution is off for this run, so it may not call %s: "+
 			"start it with --code-execution, or grant that in the agent's settings", t.name)

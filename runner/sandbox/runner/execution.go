@@ -150,6 +150,9 @@ func (x *execution) claim(ctx context.Context) (*runlog.Writer, error) {
 	if err := x.provide(ctx); err != nil {
 		return nil, err
 	}
+	if err := x.restoreThread(ctx); err != nil {
+		return nil, err
+	}
 	if err := x.writeRecord(); err != nil {
 		return nil, fmt.Errorf("record the sandbox: %w", err)
 	}
@@ -179,6 +182,7 @@ func (x *execution) provide(ctx context.Context) (err error) {
 	} else if x.shape, err = r.shapeOf(ctx, x.Tenant, &x.launch.Spec); err != nil {
 		return err
 	} else {
+		x.shape.Home = x.isMessage()
 		b = r.takeBox(r.warm, r.warmShape.Load(), x.shape)
 	}
 	if b == nil {
@@ -227,6 +231,7 @@ func (x *execution) record(ctx context.Context, writer *runlog.Writer) (err erro
 	if in := x.family.workspace; in != nil {
 		x.runner.workspaces.Post.Touch(ctx, in.Ref)
 	}
+	x.keepThread(ctx, &ending)
 	ending = x.keepChanges(ctx, started, ending)
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -26,6 +26,8 @@ type shape struct {
 	// Limits has no timeout.
 	Limits schemas.Limits `json:"limits"`
 	Tool   bool           `json:"tool,omitzero"`
+	// Home puts an agent's home folder on its volume, as a tool's always is.
+	Home bool `json:"home,omitzero"`
 }
 
 type mount struct {
@@ -75,7 +77,7 @@ func (s shape) on(v *volume.Volume) *gvisor.Spec {
 	spec.Binds = append(spec.Binds,
 		gvisor.Bind{Source: v.Work(), Destination: wire.WorkDir, Writable: true},
 		gvisor.Bind{Source: v.Results(), Destination: wire.ResultsDir})
-	if s.Tool {
+	if s.Tool || s.Home {
 		spec.Binds = append(spec.Binds, gvisor.Bind{Source: v.Home(), Destination: wire.HomeDir, Writable: true})
 	}
 	return spec

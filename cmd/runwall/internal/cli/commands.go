@@ -4,7 +4,7 @@ import "github.com/spf13/cobra"
 
 // AddCommands adds every client command to root.
 func AddCommands(root *cobra.Command) {
-	AddSection(root, "Run and watch:", runCommands(), pipeCommands(), missionCommands(), workspaceCommands(), changesCommands(), inboxCommands())
+	AddSection(root, "Run and watch:", runCommands(), pipeCommands(), missionCommands(), workspaceCommands(), sessionCommands(), changesCommands(), inboxCommands())
 	AddSection(root, "Look back:", historyCommands(), auditCommands(), screenCommands(), recordingCommands())
 	AddSection(root, "Set up:", projectCommands(), definitionCommands(), imageCommands(), secretCommands(), alertCommands(), budgetCommands(), identityCommands(), runnerCommands())
 }

@@ -21,6 +21,7 @@ func (p *projectsPart) open(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	s.onClose(p.store.Close)
+	s.control.dispatcher.UseProjects(p.store)
 	return nil
 }
 

@@ -56,6 +56,7 @@ type server struct {
 	projects   projectsPart
 	ingest     ingestPart
 	workspaces workspacesPart
+	sessions   sessionsPart
 	missions   missionsPart
 	inbox      inboxPart
 	gateway    gatewayPart
@@ -80,7 +81,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.workspaces, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.backup, &s.member,
+		&s.control, &s.projects, &s.workspaces, &s.sessions, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.backup, &s.member,
 		&s.traces, &s.alerts, &s.signIn, &s.metrics, &s.health,
 	}
 }

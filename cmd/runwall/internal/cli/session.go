@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func sessionCommands() []*cobra.Command {
+	session := group("session", "Talk to agents, one run for each message",
+		startSessionCommand(), sendCommand(), logCommand(), listSessionsCommand(), showSessionCommand(), addConversationCommand(),
+		withdrawCommand(), useWorkspaceCommand(), stopSessionCommand(), assistantCommand(), layoutCommand(), pageCommands(),
+		sessionCommand("resume ID", "Wake a session's workspace, and try its waiting messages again", func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.ResumeSession(cmd.Context(), args[0])
+			return err
+		}),
+		sessionCommand("rename ID TITLE", "Give a session another title", func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.RenameSession(cmd.Context(), args[0], args[1])
+			return err
+		}),
+		sessionCommand("rm ID", "Delete a session, with its threads and pages; its runs and its workspace stay", func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.DeleteSession(cmd.Context(), args[0])
+		}))
+	session.AddCommand(workbenchCommands()...)
+	return []*cobra.Command{session}
+}
+
+// sessionCommand makes a command that takes the arguments which use names. Those in brackets may be left out.
+func sessionCommand(use, short string, run func(cmd *cobra.Command, c *client.Client, args []string) error) *cobra.Command {
+	most := strings.Count(use, " ")
+	return &cobra.Command{Use: use, Short: short, Args: cobra.RangeArgs(most-strings.Count(use, "["), most), RunE: withClient(run)}
+}
+
+func conversationFlags(cmd *cobra.Command, request *schemas.ConversationRequest) {
+	cmd.Flags().StringVar(&request.Agent, "agent", "", "talk to the saved agent `NAME`, in place of the default assistant")
+	cmd.Flags().StringVar(&request.Model, "model", "", "have the agent use this `MODEL`")
+}
+
+func startSessionCommand() *cobra.Command {
+	var request schemas.SessionRequest
+	cmd := sessionCommand("start", "Start a session, and print its id", func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		session, err := c.StartSession(cmd.Context(), request)
+		if err != nil {
+			return err
+		}
+		return printLine(cmd, session.ID)
+	})
+	cmd.Aliases = []string{"create"}
+	cmd.Long = "Without a project or a workspace the session is personal: only you and the admins see it, and its runs."
+	cmd.Example = `  id=$(runwall session start --project shop --agent codex)
+  runwall session send "$id" "Why does the build fail?"`
+	cmd.Flags().StringVar(&request.Title, "title", "", "a `TITLE`, in place of the first message's words")
+	cmd.Flags().StringVar(&request.Project, "project", "", "start it in the project `NAME`")
+	cmd.Flags().StringVar(&request.Workspace, "workspace", "", "share the workspace `ID`, in place of getting its own when it needs one")
+	cmd.Flags().BoolVar(&request.Personal, "personal", false, "keep it personal, though it shares a project's workspace")
+	conversationFlags(cmd, &request.ConversationRequest)
+	return cmd
+}
+
+func addConversationCommand() *cobra.Command {
+	var request schemas.ConversationRequest
+	cmd := sessionCommand("add ID", "Begin another conversation in a session, and print its number", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		conversation, err := c.AddConversation(cmd.Context(), args[0], request)
+		if err != nil {
+			return err
+		}
+		return printLine(cmd, conversation.ID)
+	})
+	conversationFlags(cmd, &request)
+	return cmd
+}
+
+func useWorkspaceCommand() *cobra.Command {
+	return sessionCommand("workspace ID [WORKSPACE]", "Give a session a workspace of its own, or one to share, and print its id",
+		func(cmd *cobra.Command, c *client.Client, args []string) error {
+			session, err := c.UseWorkspace(cmd.Context(), args[0], strings.Join(args[1:], ""))
+			if err != nil {
+				return err
+			}
+			return printLine(cmd, session.Workspace)
+		})
+}
+
+func stopSessionCommand() *cobra.Command {
+	return sessionCommand("stop ID", "Stop a session's runs and drop its waiting messages; its workspace goes on",
+		func(cmd *cobra.Command, c *client.Client, args []string) error {
+			session, err := c.StopSession(cmd.Context(), args[0])
+			for _, talk := range session.Conversations {
+				if err == nil && talk.Current != nil {
+					_, err = c.Sequel(cmd.Context(), session.ID, *talk.Current) // A stop has none, which is known once the run has ended.
+				}
+			}
+			return err
+		})
+}
+
+func listSessionsCommand() *cobra.Command {
+	var filter schemas.SessionFilter
+	cmd := &cobra.Command{Use: "ls", Short: "List sessions, the most recently active first", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.Flags().StringVar(&filter.Project, "project", "", "only those of the project `NAME`")
+	cmd.Flags().StringVar(&filter.Workspace, "workspace", "", "only those in the workspace `ID`")
+	cmd.Flags().BoolVar(&filter.Personal, "personal", false, "only personal ones")
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		sessions, err := c.Sessions(cmd.Context(), filter)
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, sessions, []string{"ID", "TITLE", "STATUS", "PROJECT", "OWNER", "WORKSPACE", "ACTIVE"}, func(s schemas.Session) []string {
+			return []string{
+				schemas.RunID(s.ID).Short(), s.Title, string(s.Status), s.Project, s.Owner, schemas.RunID(s.Workspace).Short(), s.ActiveAt.Local().Format(time.DateTime),
+			}
+		})
+	})
+	return cmd
+}
+
+func showSessionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a session and its conversations", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		s, err := c.Session(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, s)
+		}
+		err = printTable(cmd.OutOrStdout(), [][]string{
+			{"ID", s.ID}, {"Title", s.Title}, {"Status", strings.TrimSuffix(fmt.Sprintf("%s: %s", s.Status, s.Detail), ": ")},
+			{"Project", s.Project}, {"Owner", s.Owner}, {"Workspace", s.Workspace}, {"Link", c.URL() + "/dashboard/sessions/" + s.ID}, {},
+		})
+		if err != nil {
+			return err
+		}
+		return printList(cmd, false, s.Conversations, []string{"CONVERSATION", "AGENT", "MESSAGES", "RUNNING", "WAITING", "PROBLEM"}, func(talk schemas.Conversation) []string {
+			var current string
+			var waiting []string
+			if talk.Current != nil {
+				current = talk.Current.Run.Short()
+			}
+			for _, message := range talk.Waiting {
+				waiting = append(waiting, message.Run.Short())
+			}
+			return []string{talk.ID, talk.Agent, strconv.Itoa(talk.Messages), current, strings.Join(waiting, ", "), talk.Problem}
+		})
+	})
+	return cmd
+}
+
+func assistantCommand() *cobra.Command {
+	return sessionCommand("assistant [AGENT]", "Print the tenant's default assistant, or name another", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if len(args) == 1 {
+			_, err := c.SetAssistant(cmd.Context(), args[0])
+			return err
+		}
+		assistant, err := c.Assistant(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printLine(cmd, assistant.Agent)
+	})
+}

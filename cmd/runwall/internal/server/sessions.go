@@ -1,0 +1,32 @@
+//go:build linux
+
+package server
+
+import (
+	"context"
+
+	"github.com/runwall/runwall/runner/control/sessions"
+	sessionsapi "github.com/runwall/runwall/wall/api/sessions"
+	"github.com/runwall/runwall/wall/route"
+)
+
+// sessionsPart makes runs of people's messages to agents.
+type sessionsPart struct {
+	service *sessions.Service
+}
+
+func (p *sessionsPart) open(ctx context.Context, s *server) (err error) {
+	p.service, err = sessions.Open(ctx, sessions.Config{
+		Bus: s.bus.bus, IDs: s.bus.ids, Key: s.control.key, Record: s.record.record, Definitions: s.control.definitions,
+		Dispatcher: s.control.dispatcher, Workdir: s.control.workdir, Projects: s.projects.store, Workspaces: s.workspaces.service,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(p.service.Close)
+	s.projects.store.BeforeDelete(p.service.HoldsNothingOf)
+	s.lead(roleWall, "sessions", p.service.Tend)
+	return nil
+}
+
+func (p *sessionsPart) routes(*server) []route.Route { return sessionsapi.Routes(p.service) }

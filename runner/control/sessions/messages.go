@@ -1,0 +1,178 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// maxWaiting and maxWaitingSize bound a session's messages that have not ended, which are part of its value.
+	maxWaiting     = 32
+	maxWaitingSize = 384 * schemas.KiB
+	// maxPreview is how much of such a message is shown, and usualTitle how much of the first becomes the title.
+	maxPreview, usualTitle = 2 << 10, 60
+)
+
+// letter is what a message needs beside what is shown of it.
+type letter struct {
+	Sender schemas.Caller `json:"sender"`
+	// Sealed is the whole text, encrypted, since it may hold a key.
+	Sealed []byte `json:"sealed"`
+	// NeedsWorkspace holds it back until the session has one.
+	NeedsWorkspace bool `json:"needs_workspace,omitzero"`
+	Dispatched     bool `json:"dispatched,omitzero"`
+}
+
+// Send adds a message to a conversation. It runs as soon as those before it have ended, and the session's
+// workspace, which it wakes, is running. A message that dispatch would refuse is not added.
+func (s *Service) Send(ctx context.Context, caller schemas.Caller, id string, request schemas.MessageRequest) (none schemas.Message, _ error) {
+	session, err := s.findToAct(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	c, err := session.conversation(request.Conversation)
+	if err != nil {
+		return none, err
+	}
+	text := strings.TrimPrefix(request.Text, "\ufeff")
+	if err := checkText(text); err != nil {
+		return none, err
+	}
+	agent, err := s.agentOf(ctx, caller, &session, c)
+	if err != nil {
+		return none, err
+	}
+	alone := session
+	alone.Workspace = "" // It may be down now.
+	if err := s.cfg.Dispatcher.Check(ctx, caller, alone.spec(c, agent, text)); err != nil {
+		return none, err
+	}
+	message, sealed, err := s.compose(ctx, caller, &session, c.ID, text)
+	if err != nil {
+		return none, err
+	}
+	session.Title = cmp.Or(session.Title, titleOf(message.Text))
+	if agent.CodeExecution && session.Workspace == "" {
+		if err := s.giveWorkspace(ctx, caller, &session); err != nil {
+			return none, err
+		}
+	}
+	_, err = s.wake(ctx, caller, &session, func(session *stored) error {
+		size := len(sealed.Sealed)
+		for _, other := range session.Letters {
+			size += len(other.Sealed)
+		}
+		if len(session.Letters) >= maxWaiting || size > int(maxWaitingSize) {
+			return schemas.Limitedf("a session may have %d messages waiting, of %s in all: wait for the agent", maxWaiting, maxWaitingSize)
+		}
+		c, err := session.conversation(message.Conversation)
+		if err != nil {
+			return err
+		}
+		c.Waiting, c.Problem, session.Letters[message.Run] = append(c.Waiting, message), "", sealed
+		session.Title, session.StoppedBy, session.ActiveAt = cmp.Or(session.Title, titleOf(message.Text)), "", now()
+		return nil
+	})
+	return message, err
+}
+
+func checkText(text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return schemas.Invalidf("the message is empty")
+	case len(text) > int(schemas.MaxMessage):
+		return schemas.TooLargef("the message is longer than %s: put the text in a file of the workspace", schemas.MaxMessage)
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return schemas.Invalidf("a message must be UTF-8 text, without NUL bytes")
+	}
+	return nil
+}
+
+func titleOf(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return clip(strings.Join(words, " "), usualTitle)
+}
+
+func (s *Service) compose(ctx context.Context, sender schemas.Caller, session *stored, conversation, text string) (schemas.Message, letter, error) {
+	masked, maskErr := s.mask(ctx, session.Tenant, text)
+	id, err := s.cfg.IDs.Next(ctx)
+	message := schemas.Message{Run: schemas.RunID(id), Conversation: conversation, User: sender.User, Text: clip(masked, maxPreview), SentAt: now()}
+	return message, letter{Sender: sender, Sealed: s.cfg.Key.Seal(session.key(), []byte(text))}, cmp.Or(maskErr, err)
+}
+
+// conversation returns the first for an empty id.
+func (s *stored) conversation(id string) (*schemas.Conversation, error) {
+	i := slices.IndexFunc(s.Conversations, func(c schemas.Conversation) bool { return c.ID == id || id == "" })
+	if i < 0 {
+		return nil, schemas.Invalidf("the session has no conversation %.40q: they are numbered from 1 to %d", id, len(s.Conversations))
+	}
+	return &s.Conversations[i], nil
+}
+
+// Withdraw takes back a message that waits, or stops one that runs.
+func (s *Service) Withdraw(ctx context.Context, caller schemas.Caller, id string, run schemas.RunID) (none schemas.Session, _ error) {
+	running := false
+	session, err := s.act(ctx, caller, id, func(session *stored) error {
+		is := func(m schemas.Message) bool { return m.Run == run || m.Run.Short() == string(run) }
+		for i := range session.Conversations {
+			c := &session.Conversations[i]
+			if running = c.Current != nil && is(*c.Current); running {
+				return nil
+			}
+			if at := slices.IndexFunc(c.Waiting, is); at >= 0 {
+				if c.Waiting = slices.Delete(c.Waiting, at, at+1); at == 0 {
+					c.Problem = ""
+				}
+				delete(session.Letters, run)
+				return nil
+			}
+		}
+		return schemas.Conflictf("that message neither waits nor runs")
+	})
+	if err == nil && running {
+		_, err = s.cfg.Dispatcher.Stop(ctx, caller, string(run))
+	}
+	return session, err
+}
+
+// Messages returns a page of those that have become runs, the most recent first: of one conversation, or with "" of all.
+func (s *Service) Messages(ctx context.Context, caller schemas.Caller, id, conversation, page string, limit int) (list schemas.MessagePage, _ error) {
+	session, err := s.find(ctx, caller, id)
+	if err == nil {
+		_, err = session.conversation(conversation)
+	}
+	if err != nil {
+		return list, err
+	}
+	runs, err := s.cfg.Record.List(ctx, caller, MessagesOf(&session.Session, conversation), page, limit)
+	if err != nil {
+		return list, err
+	}
+	list.Next, list.Behind = runs.Next, runs.Behind
+	for _, run := range runs.Runs {
+		start, err := s.cfg.Record.Start(ctx, caller, run.ID)
+		if isGone(err) {
+			continue
+		} else if err != nil {
+			return list, err
+		}
+		list.Messages = append(list.Messages, schemas.Message{
+			Run: run.ID, Conversation: run.Conversation, User: run.User, Text: start.Spec.Prompt, SentAt: run.DispatchedAt,
+			Automatic: run.Labels[automaticLabel] != "", Summary: &run,
+		})
+	}
+	return list, nil
+}
+
+// MessagesOf picks the runs of a conversation's messages, or with "" those of the whole session.
+func MessagesOf(session *schemas.Session, conversation string) schemas.RunFilter {
+	const clockSkew = time.Hour
+	return schemas.RunFilter{Kind: []schemas.Kind{schemas.KindAgent}, Session: session.ID, Conversation: conversation, Since: session.CreatedAt.Add(-clockSkew)}
+}

@@ -1,0 +1,83 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// Stop stops a session's runs, and drops the messages that wait. Its workspace goes on running.
+func (s *Service) Stop(ctx context.Context, caller schemas.Caller, id string) (none schemas.Session, _ error) {
+	session, err := s.findToEnd(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	_, err = s.update(ctx, session.key(), func(session *stored) error {
+		session.StoppedBy, session.Waker = cmp.Or(caller.User, "a token"), nil
+		for i := range session.Conversations {
+			c := &session.Conversations[i]
+			for _, message := range c.Waiting {
+				delete(session.Letters, message.Run)
+			}
+			c.Waiting, c.Problem = nil, ""
+		}
+		return nil
+	})
+	if err != nil {
+		return none, err
+	}
+	return s.tended(ctx, caller, session.ID)
+}
+
+// Resume has a session carry on: it wakes its workspace, and tries again the messages that could not start.
+func (s *Service) Resume(ctx context.Context, caller schemas.Caller, id string) (schemas.Session, error) {
+	session, err := s.findToAct(ctx, caller, id)
+	if err != nil {
+		return schemas.Session{}, err
+	}
+	return s.wake(ctx, caller, &session, func(session *stored) error {
+		session.StoppedBy = ""
+		for i := range session.Conversations {
+			session.Conversations[i].Problem = ""
+		}
+		return nil
+	})
+}
+
+// Delete removes a session in which nothing runs, with its threads and pages. Its runs stay in history, and its workspace stays.
+func (s *Service) Delete(ctx context.Context, caller schemas.Caller, id string) error {
+	found, err := s.findToEnd(ctx, caller, id)
+	if err != nil {
+		return err
+	}
+	for {
+		session, revision, err := s.sessions.Get(ctx, found.key())
+		switch {
+		case errors.Is(err, state.ErrNotFound):
+			return nil
+		case err != nil:
+			return err
+		case slices.ContainsFunc(session.Conversations, func(c schemas.Conversation) bool { return c.Current != nil }):
+			return schemas.Conflictf("the session is working: stop it first")
+		}
+		if err := s.sessions.DeleteAt(ctx, found.key(), revision); err == nil {
+			return s.erase(context.WithoutCancel(ctx), &session)
+		} else if !errors.Is(err, state.ErrChanged) {
+			return err
+		}
+	}
+}
+
+func (s *Service) erase(ctx context.Context, session *stored) (err error) {
+	for _, c := range session.Conversations {
+		err = errors.Join(err, s.cfg.Workdir.DeleteThread(ctx, ThreadOf(&session.Session, c.ID)))
+	}
+	for _, page := range session.Pages {
+		err = errors.Join(err, s.pages.Delete(ctx, session.pageKey(page.Name)))
+	}
+	return err
+}

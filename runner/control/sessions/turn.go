@@ -1,0 +1,146 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"path"
+	"regexp"
+
+	"github.com/runwall/runwall/runner/control/ready"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// sandboxHome is $HOME in a sandbox.
+	sandboxHome = "/home/agent"
+	// automaticLabel is on the run of a message that no person wrote.
+	automaticLabel = "automatic"
+
+	afterWorkspace = "Your workspace is ready, and you have its tools now. Carry on with what you were asked."
+	afterPause     = "You were interrupted because your workspace was stopped. It is running again, with its files but none of its processes. Carry on with what you were asked."
+)
+
+// threadID is what an agent's own id may be, since it comes from a sandbox and goes into a command.
+var threadID = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// agentOf returns the definition of a conversation's agent, if its project still offers that.
+func (s *Service) agentOf(ctx context.Context, caller schemas.Caller, session *stored, c *schemas.Conversation) (none schemas.AgentDefinition, _ error) {
+	if !session.Personal {
+		if project, err := s.cfg.Projects.Get(ctx, caller, session.Project); err != nil {
+			return none, err
+		} else if !project.Offers(c.Agent) {
+			return none, schemas.Conflictf("%s is no longer an agent of the project %s", c.Agent, project.Name)
+		}
+	}
+	agent, err := s.cfg.Definitions.Agent(ctx, caller, c.Agent)
+	return agent.AgentDefinition, asInvalid(err)
+}
+
+// ThreadOf names the files of a conversation's thread.
+func ThreadOf(session *schemas.Session, conversation string) workdir.Thread {
+	return workdir.Thread{Tenant: session.Tenant, Session: session.ID, Conversation: conversation}
+}
+
+// spec says what a message runs. The agent's home folder is its thread's, so whatever it keeps there comes back.
+func (s *stored) spec(c *schemas.Conversation, agent schemas.AgentDefinition, text string) schemas.RunSpec {
+	agent, known := ready.ForSession(agent), s.Threads[c.ID]
+	agent.Env["HOME"] = path.Join(sandboxHome, ThreadOf(&s.Session, c.ID).Folder())
+	agent.Env[schemas.EnvSession], agent.Env[schemas.EnvThread] = s.ID, known.ID
+	return schemas.RunSpec{
+		Name: s.Title, Agent: c.Agent, Model: c.Model, Prompt: text, Command: ready.Resuming(agent.Command, known.Format, known.ID),
+		Env: agent.Env, Workspace: s.Workspace, CodeExecution: new(s.Workspace != ""),
+	}
+}
+
+// dispatch is the one place where a message becomes a run.
+func (s *Service) dispatch(ctx context.Context, session *stored, c *schemas.Conversation) (none schemas.Run, _ error) {
+	letter := session.Letters[c.Current.Run]
+	text, err := s.open(session, letter)
+	if err != nil {
+		return none, err
+	}
+	agent, err := s.agentOf(ctx, letter.Sender, session, c)
+	if err != nil {
+		return none, err
+	}
+	spec := session.spec(c, agent, text)
+	if c.Current.Automatic {
+		spec.Labels = map[string]string{automaticLabel: "true"}
+	}
+	origin := schemas.Origin{Project: session.Project, Session: session.ID, Conversation: c.ID, Private: session.Personal}
+	return s.cfg.Dispatcher.DispatchStep(ctx, letter.Sender, c.Current.Run, spec, origin)
+}
+
+func (s *Service) open(session *stored, l letter) (string, error) {
+	text, err := s.cfg.Key.Open(session.key(), l.Sealed)
+	if err != nil {
+		return "", schemas.Conflictf("the message cannot be read: %v", err)
+	}
+	return string(text), nil
+}
+
+// settle takes in the end of a conversation's current message.
+func (s *Service) settle(ctx context.Context, session *stored, c *schemas.Conversation, run *schemas.Run, w *schemas.Workspace) error {
+	// An agent names its thread before it has written any of it, and could not resume one that it never wrote.
+	if threadID.MatchString(run.Thread) && (run.Status == schemas.StatusCompleted || run.Turns > 0) {
+		if kept, err := s.cfg.Workdir.HasThread(ctx, ThreadOf(&session.Session, c.ID)); err != nil {
+			return err
+		} else if kept {
+			session.Threads[c.ID] = thread{run.Format, run.Thread}
+		}
+	}
+	text, err := s.sequel(ctx, session, run, w)
+	if err != nil {
+		return err
+	}
+	if text != "" {
+		if err := s.carryOn(ctx, session, c, run, text); err != nil {
+			return err
+		}
+	}
+	delete(session.Letters, run.ID)
+	c.Current, session.ActiveAt = nil, now()
+	return nil
+}
+
+// sequel returns what the agent must be told if its run ended with the work undone, through no fault of its own.
+func (s *Service) sequel(ctx context.Context, session *stored, run *schemas.Run, w *schemas.Workspace) (string, error) {
+	switch completed := run.Status == schemas.StatusCompleted; {
+	case session.StoppedBy != "" || w.Status.Down() && !w.Resumable:
+	case run.Workspace != "" && !completed:
+		if w.Status == schemas.WorkspaceStopping || w.StoppedAt != nil && w.StoppedAt.After(run.DispatchedAt) {
+			return afterPause, nil
+		}
+	case run.Workspace == "" && completed:
+		errAsked := errors.New("it asked for a workspace")
+		err := s.cfg.Record.Each(ctx, schemas.System(run.Tenant), run.ID, 0, func(e *schemas.Event) error {
+			if e.Type == schemas.EventToolRun && e.Tool == schemas.WorkspaceTool {
+				return errAsked
+			}
+			return nil
+		})
+		if errors.Is(err, errAsked) {
+			return afterWorkspace, nil
+		}
+		return "", err
+	}
+	return "", nil
+}
+
+// carryOn puts a message before those that wait. An agent that cannot remember the request is given that again.
+func (s *Service) carryOn(ctx context.Context, session *stored, c *schemas.Conversation, run *schemas.Run, text string) (err error) {
+	before := session.Letters[run.ID]
+	if run.StartedAt == nil || session.Threads[c.ID].ID == "" {
+		if text, err = s.open(session, before); err != nil {
+			return err
+		}
+	}
+	message, next, err := s.compose(ctx, before.Sender, session, c.ID, text)
+	if err != nil {
+		return err
+	}
+	message.Automatic, next.NeedsWorkspace = true, true
+	c.Waiting, session.Letters[message.Run] = append([]schemas.Message{message}, c.Waiting...), next
+	return nil
+}

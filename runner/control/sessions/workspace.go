@@ -1,0 +1,147 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// maxWorkspaceName is how much of a session's title names its own workspace.
+const maxWorkspaceName = 60
+
+var errEnded = schemas.Conflictf("the session has ended, since the files of its workspace were deleted: start a new one")
+
+// UseWorkspace sees to it that a session has a workspace, and has that resume if it is down. It returns
+// without waiting for it.
+func (s *Service) UseWorkspace(ctx context.Context, caller schemas.Caller, id string, request schemas.SessionWorkspace) (none schemas.Session, _ error) {
+	session, err := s.findToAct(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	if request.Workspace != "" {
+		err = s.share(ctx, caller, &session, request.Workspace)
+	} else if session.Workspace == "" {
+		err = s.giveWorkspace(ctx, caller, &session)
+	}
+	if err != nil {
+		return none, err
+	}
+	return s.wake(ctx, caller, &session, func(*stored) error { return nil })
+}
+
+// wake makes a change to a session that has not ended, and has its workspace run.
+func (s *Service) wake(ctx context.Context, caller schemas.Caller, session *stored, change func(*stored) error) (none schemas.Session, _ error) {
+	_, err := s.update(ctx, session.key(), func(session *stored) error {
+		w, err := s.workspaceOf(ctx, session)
+		switch {
+		case err != nil:
+			return err
+		case w.Status.Down() && !w.Resumable:
+			return errEnded
+		case w.Status == schemas.WorkspaceRunning:
+			s.cfg.Workspaces.Touch(ctx, session.Tenant, w.ID)
+		case w.ID != "":
+			session.Waker = &caller
+		}
+		return change(session)
+	})
+	if err != nil {
+		return none, err
+	}
+	return s.tended(ctx, caller, session.ID)
+}
+
+func (s *Service) share(ctx context.Context, caller schemas.Caller, session *stored, workspace string) error {
+	w, err := s.cfg.Workspaces.Get(ctx, caller, workspace)
+	if err == nil {
+		err = s.mayShare(ctx, caller, session, &w)
+	}
+	if err != nil {
+		return asInvalid(err)
+	}
+	if taken, err := s.attach(ctx, session, w.ID); err != nil || taken {
+		return err
+	}
+	return schemas.Conflictf("the session has a workspace already, and keeps it")
+}
+
+// mayShare keeps what is private from a project's session, and a project's workspaces to its own and to personal ones.
+func (s *Service) mayShare(ctx context.Context, caller schemas.Caller, session *stored, w *schemas.Workspace) error {
+	switch {
+	case w.Private && (!session.Personal || w.Owner != session.Owner):
+		return schemas.Invalidf("the workspace %s is private: only a personal session of %s can share it", w.Name, w.Owner)
+	case !session.Personal && w.Project != session.Project:
+		return schemas.Invalidf("the workspace %s belongs to the project %s, not to %s", w.Name, w.Project, session.Project)
+	case w.Status.Down() && !w.Resumable:
+		return schemas.Conflictf("the workspace %s cannot resume: its files were deleted", w.Name)
+	}
+	return s.cfg.Projects.MayAct(ctx, caller, w.Project)
+}
+
+// giveWorkspace makes a session's own workspace. One that a crash leaves without its session stops when it has been idle.
+func (s *Service) giveWorkspace(ctx context.Context, caller schemas.Caller, session *stored) error {
+	name := cmp.Or(clip(session.Title, maxWorkspaceName), "Session "+schemas.RunID(session.ID).Short())
+	w, err := s.cfg.Workspaces.Create(ctx, caller, schemas.WorkspaceSpec{Name: name, Project: session.Project, Private: session.Personal})
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if taken, err := s.attach(ctx, session, w.ID); err != nil || taken {
+		return err
+	}
+	// Another request was quicker.
+	if _, err = s.cfg.Workspaces.Stop(ctx, caller, w.ID, schemas.WorkspaceStop{Snapshot: new(false)}); err == nil {
+		err = s.cfg.Workspaces.Delete(ctx, caller, w.ID)
+	}
+	if err != nil {
+		s.cfg.Bus.Logger.Warn("a workspace that no session needs is left", "workspace", w.ID, "error", err)
+	}
+	return nil
+}
+
+// attach gives a workspace to a session that has none, and reports whether it is now the session's.
+func (s *Service) attach(ctx context.Context, session *stored, workspace string) (bool, error) {
+	now, err := s.update(ctx, session.key(), func(session *stored) error {
+		if session.Workspace != "" {
+			return state.ErrUnchanged
+		}
+		session.Workspace = workspace
+		return nil
+	})
+	return now.Workspace == workspace, err
+}
+
+// workspaceOf returns the zero Workspace for a session that has none, and a stopped one for one that was deleted.
+func (s *Service) workspaceOf(ctx context.Context, session *stored) (schemas.Workspace, error) {
+	if session.Workspace == "" {
+		return schemas.Workspace{}, nil
+	}
+	w, err := s.cfg.Workspaces.Get(ctx, schemas.System(session.Tenant), session.Workspace)
+	if isGone(err) {
+		return schemas.Workspace{ID: session.Workspace, Status: schemas.WorkspaceStopped}, nil
+	}
+	return w, err
+}
+
+// rouse carries out a request for the workspace to run. One that is stopping has to stop first.
+func (s *Service) rouse(ctx context.Context, session *stored, w *schemas.Workspace) error {
+	if session.Waker == nil || w.Status == schemas.WorkspaceStopping {
+		return nil
+	}
+	if w.Status.Down() {
+		_, err := s.cfg.Workspaces.Resume(ctx, *session.Waker, w.ID)
+		if _, refused := errors.AsType[*schemas.Problem](err); err != nil && !refused {
+			return err
+		}
+		for i := range session.Conversations {
+			if c := &session.Conversations[i]; err != nil && len(c.Waiting) > 0 {
+				c.Problem = "its workspace cannot resume: " + err.Error()
+			}
+		}
+	}
+	session.Waker = nil
+	return nil
+}
