@@ -202,17 +202,18 @@ tasks:
   # Only the program is unpacked: to install the package would start a Prometheus server.
   promtool:
     internal: true
-    dir: .cache/tools
     preconditions:
-      - sh: command -v promtool || test -x promtool || command -v apt-get
+      - sh: command -v promtool || test -x .cache/tools/promtool || command -v apt-get
         msg: "The tests of the metrics need promtool, which comes with Prometheus: put it on PATH"
     vars:
       SUDO: {sh: 'test "$(id -u)" = 0 || echo sudo'}
     cmds:
       - "{{.SUDO}} apt-get update"
-      - apt-get download promtool 2>/dev/null || apt-get download prometheus
-      - dpkg-deb --fsys-tarfile prom*.deb | tar --extract --strip-components=3 ./usr/bin/promtool && rm prom*.deb
-    status: [command -v promtool || test -x promtool]
+      - |
+        mkdir -p .cache/tools && cd .cache/tools
+        apt-get download promtool 2>/dev/null || apt-get download prometheus
+        dpkg-deb --fsys-tarfile prom*.deb | tar --extract --strip-components=3 ./usr/bin/promtool && rm prom*.deb
+    status: [command -v promtool || test -x .cache/tools/promtool]
 
   chromium:
     internal: true
