@@ -87,8 +87,8 @@ func withOwnState(t *testing.T, u *servertest.User) *servertest.User {
 	t.Helper()
 	dir := t.TempDir()
 	own := *u
-	own.Program = filepath.Join(dir, "runwall")
-	onHost(t, dir, `printf '#!/bin/sh\nXDG_STATE_HOME=%s exec %s "$@"\n' "$PWD" '`+u.Program+`' >runwall; chmod +x runwall`)
+	own.Program = filepath.Join(dir, "program")
+	onHost(t, dir, `printf '#!/bin/sh\nXDG_STATE_HOME=%s exec %s "$@"\n' "$PWD" '`+u.Program+`' >program; chmod +x program`)
 	return &own
 }
 

@@ -88,7 +88,7 @@ func TestADefinitionAndAMissionPush(t *testing.T) {
 	t.Parallel()
 	u, forge := withForge(t, "echo 1 >a; mkdir dir; echo 1 >dir/b", firstCommit)
 	url, bare := forge.URL+"/lab/shop.git", filepath.Join(forge.Dir, "lab", "shop.git")
-	feedOK(t, u, `{name: fixer, command: [sh, -c, "{prompt}"], repo: "`+url+`", repo_secret: FORGE, push: "bot/{run}", pull_request: true}`, "agent", "save", "-")
+	feedOK(t, u, `{name: fixer, command: [sh, -c, 'eval "$0"', "{prompt}"], repo: "`+url+`", repo_secret: FORGE, push: "bot/{run}", pull_request: true}`, "agent", "save", "-")
 	for _, prompt := range []string{"true", "echo 2 >a; exit 1"} {
 		u.Wait(t, u.Detach(t, "--agent", "fixer", "--prompt", prompt))
 	}
