@@ -1496,6 +1496,257 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what an ended run added, changed and deleted in /work */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Changes"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/changes/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Record that the caller applies a run's changes to a folder, or reverts them */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ApprovalRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Approval"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/changes/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the hunks of one file that an ended run changed */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The file's path, as the list gives it. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["FileDiff"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/changes/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download the files that an ended run added or changed, as a tar archive */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A file or folder to take; may be repeated. By default all are taken. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/x-tar": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/changes/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download the changes of an ended run as a patch for git apply */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A file or folder to take; may be repeated. By default all are taken. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/x-diff": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/changes/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Push a run's changes as a new branch, and open a pull request if asked */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["PushRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Approval"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/events": {
         parameters: {
             query?: never;
@@ -3136,6 +3387,10 @@ export interface components {
             labels?: {
                 [key: string]: string;
             };
+            repo?: string;
+            repo_secret?: string;
+            push?: string;
+            pull_request?: boolean;
             /** @description Ready says that Runwall ships a definition of this name. */
             ready?: boolean;
             /** @description Saved says that the tenant saved this definition; it then hides a ready one of the same name. */
@@ -3185,6 +3440,10 @@ export interface components {
             labels?: {
                 [key: string]: string;
             };
+            repo?: string;
+            repo_secret?: string;
+            push?: string;
+            pull_request?: boolean;
         };
         /**
          * @description AlertCause is what an alert is about.
@@ -3233,6 +3492,33 @@ export interface components {
             group?: string;
             /** @description NewSecret replaces a webhook's signing secret. */
             new_secret?: boolean;
+        };
+        /** @description Approval records who let which changes leave, and where to. */
+        Approval: {
+            action: components["schemas"]["ApprovalAction"];
+            user: string;
+            /** Format: date-time */
+            at: string;
+            files: components["schemas"]["WorkPath"][];
+            /** @description Target is HOST:FOLDER as the client reports it, or the branch that was pushed. */
+            target: string;
+            /** @description Commit and PullRequest are a push's. */
+            commit?: string;
+            pull_request?: string;
+            /** @description Standing says that the user asked for the push when starting the run, before there were changes to see. */
+            standing?: boolean;
+        };
+        /**
+         * @description ApprovalAction is what a person let happen to changes.
+         * @enum {string}
+         */
+        ApprovalAction: "apply" | "revert" | "push";
+        /** @description ApprovalRequest records that the caller is about to apply changes to a folder, or to revert them. */
+        ApprovalRequest: {
+            action: components["schemas"]["ApprovalAction"];
+            target: string;
+            /** @description Paths name files and folders. None stands for all. */
+            paths?: components["schemas"]["WorkPath"][];
         };
         /**
          * @description ArgType is the JSON type of a tool's argument.
@@ -3315,12 +3601,43 @@ export interface components {
             disk: number;
         };
         /**
+         * @description ChangeStatus says what became of a path.
+         * @enum {string}
+         */
+        ChangeStatus: "added" | "modified" | "deleted" | "renamed";
+        /** @description Changes is what a run did to /work, committed or not, apart from .git and what git would ignore. */
+        Changes: {
+            /** @description Note says why no changes are known, where that is so. */
+            note?: string;
+            checkout?: components["schemas"]["Checkout"];
+            /** @description Files and Folders are in the order of their paths. */
+            files: components["schemas"]["FileChange"][];
+            folders: components["schemas"]["FolderChange"][];
+            commits: components["schemas"]["Commit"][];
+            approvals: components["schemas"]["Approval"][];
+        };
+        /** @description Checkout says what a clone began with. */
+        Checkout: {
+            url: string;
+            /** @description Ref is what was asked for after the #. */
+            ref?: string;
+            /** @description Commit is empty for a repository without any. */
+            commit: string;
+            /** @description Branch is empty where a tag or a commit was asked for. */
+            branch: string;
+        };
+        /**
          * @description Class names an isolation profile.
          * @example sealed
          * @example fenced
          * @example external
          */
         Class: string;
+        /** @description Commit is a commit that a run made, as the repository in its /work tells it. */
+        Commit: {
+            id: string;
+            subject: string;
+        };
         /** @description Copy is a folder that was staged, to become the /work of runs. */
         Copy: {
             /** @description ID follows from the archive's bytes, so the same folder staged twice is stored once. */
@@ -3420,10 +3737,48 @@ export interface components {
             /** @description Stderr is the last lines of standard error. */
             stderr?: components["schemas"]["Excerpt"];
         };
+        /** @description FileChange is what a run did to one file or link. */
+        FileChange: {
+            path: components["schemas"]["WorkPath"];
+            status: components["schemas"]["ChangeStatus"];
+            /** @description From is where a renamed file was. */
+            from?: components["schemas"]["WorkPath"];
+            before?: components["schemas"]["FileState"];
+            after?: components["schemas"]["FileState"];
+            /** @description Added and Deleted count lines. */
+            added: number;
+            deleted: number;
+            /** @description Binary says that the file is not text, or too large to be compared line by line. */
+            binary?: boolean;
+            /** @description Masked says that the file held a secret, and is kept with a mask in its place. It is applied or pushed only if it is named. */
+            masked?: boolean;
+            /** @description Omitted says that the file was too large to be kept. */
+            omitted?: boolean;
+        };
+        /** @description FileDiff is the change of one file, line by line. */
+        FileDiff: {
+            /** @description Hunks are those of a unified diff. A byte that is not UTF-8 is replaced. */
+            hunks: string;
+        };
+        /** @description FileState describes a file or a symbolic link. */
+        FileState: {
+            link?: boolean;
+            /** @description Mode holds a file's permission bits. */
+            mode: number;
+            /** @description Size is the length of the content in bytes. */
+            size: number;
+            /** @description SHA256 is that of a file's bytes, or of a link's target. */
+            sha256: string;
+        };
         /** @description FinishedStep names the run that completed a step of a mission. */
         FinishedStep: {
             step: string;
             run: components["schemas"]["RunID"];
+        };
+        /** @description FolderChange is a folder that a run added or deleted. */
+        FolderChange: {
+            path: components["schemas"]["WorkPath"];
+            status: components["schemas"]["ChangeStatus"];
         };
         /**
          * @description Format says how a run's standard output is read.
@@ -3618,6 +3973,9 @@ export interface components {
             copies?: {
                 [key: string]: string;
             };
+            /** @description Repo and RepoSecret take the place of the file's own, at its top level. */
+            repo?: string;
+            repo_secret?: string;
             /** @description Budget takes the place of the file's. */
             budget?: number;
         };
@@ -3700,6 +4058,16 @@ export interface components {
             /** @description Members and Agents take the place of the project's. */
             members?: string[];
             agents?: string[];
+        };
+        /** @description PushRequest pushes a run's changes to the repository that it cloned. */
+        PushRequest: {
+            /** @description Branch must be new. It may hold RunPlaceholder. */
+            branch: string;
+            pull_request?: boolean;
+            /** @description Title is the subject of the commit and of the pull request. By default it comes from the run. */
+            title?: string;
+            /** @description Paths name files and folders. None stands for all. */
+            paths?: components["schemas"]["WorkPath"][];
         };
         /**
          * @description Reason says why a run ended. Clients must expect values that are not listed here.
@@ -4246,6 +4614,8 @@ export interface components {
             name: string;
             role: components["schemas"]["Role"];
         };
+        /** @description WorkPath is a path beneath /work. One that is not UTF-8, holds what cannot be printed, or begins with a double quote is given in double quotes, with the escapes of C and Go. */
+        WorkPath: string;
     };
     responses: {
         /** @description Why the request was refused. */
@@ -4270,6 +4640,9 @@ export type AlertCause = components['schemas']['AlertCause'];
 export type AlertChannel = components['schemas']['AlertChannel'];
 export type AlertKind = components['schemas']['AlertKind'];
 export type AlertSettings = components['schemas']['AlertSettings'];
+export type Approval = components['schemas']['Approval'];
+export type ApprovalAction = components['schemas']['ApprovalAction'];
+export type ApprovalRequest = components['schemas']['ApprovalRequest'];
 export type ArgType = components['schemas']['ArgType'];
 export type Attempt = components['schemas']['Attempt'];
 export type Attention = components['schemas']['Attention'];
@@ -4279,7 +4652,11 @@ export type Author = components['schemas']['Author'];
 export type Budget = components['schemas']['Budget'];
 export type BudgetRequest = components['schemas']['BudgetRequest'];
 export type Capacity = components['schemas']['Capacity'];
+export type ChangeStatus = components['schemas']['ChangeStatus'];
+export type Changes = components['schemas']['Changes'];
+export type Checkout = components['schemas']['Checkout'];
 export type Class = components['schemas']['Class'];
+export type Commit = components['schemas']['Commit'];
 export type Copy = components['schemas']['Copy'];
 export type CostSource = components['schemas']['CostSource'];
 export type Event = components['schemas']['Event'];
@@ -4287,7 +4664,11 @@ export type EventType = components['schemas']['EventType'];
 export type Excerpt = components['schemas']['Excerpt'];
 export type FailedCall = components['schemas']['FailedCall'];
 export type Failure = components['schemas']['Failure'];
+export type FileChange = components['schemas']['FileChange'];
+export type FileDiff = components['schemas']['FileDiff'];
+export type FileState = components['schemas']['FileState'];
 export type FinishedStep = components['schemas']['FinishedStep'];
+export type FolderChange = components['schemas']['FolderChange'];
 export type Format = components['schemas']['Format'];
 export type Frame = components['schemas']['Frame'];
 export type FramePage = components['schemas']['FramePage'];
@@ -4318,6 +4699,7 @@ export type Problem = components['schemas']['Problem'];
 export type Project = components['schemas']['Project'];
 export type ProjectChange = components['schemas']['ProjectChange'];
 export type ProjectRequest = components['schemas']['ProjectRequest'];
+export type PushRequest = components['schemas']['PushRequest'];
 export type Reason = components['schemas']['Reason'];
 export type Receipt = components['schemas']['Receipt'];
 export type ReportLine = components['schemas']['ReportLine'];
@@ -4356,6 +4738,7 @@ export type ToolDefinition = components['schemas']['ToolDefinition'];
 export type TranscriptPage = components['schemas']['TranscriptPage'];
 export type User = components['schemas']['User'];
 export type UserRequest = components['schemas']['UserRequest'];
+export type WorkPath = components['schemas']['WorkPath'];
 export type ResponseProblem = components['responses']['Problem'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

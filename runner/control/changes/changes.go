@@ -65,7 +65,7 @@ func (s *Service) whyNone(ctx context.Context, run schemas.Run) (string, error) 
 	case run.Parent != "":
 		return "a tool shares its caller's /work, so its changes are among those of run " + run.Parent.Short(), nil
 	case run.Workspace != "":
-		return "the run worked in a workspace, so its changes are among that workspace's", nil
+		return "the run worked in a workspace, whose files stay there", nil
 	case run.StartedAt == nil:
 		return "", nil
 	case run.Reason == schemas.ReasonLost:
