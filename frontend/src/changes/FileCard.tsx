@@ -88,7 +88,6 @@ function Diff({ base, file }: { base: string; file: FileChange }): ReactNode {
       <table className="mono diff" aria-label={`Diff of ${file.path}`}>
         <tbody>
           {lines.slice(0, shown).map((line, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: the lines never move
             <tr key={index} className={line.kind}>
               <td>{line.before}</td>
               <td>{line.after}</td>
