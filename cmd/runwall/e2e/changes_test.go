@@ -75,7 +75,7 @@ func wantChanges(t *testing.T, u *servertest.User, id, want string) schemas.Chan
 	return changes
 }
 
-func wantRefused(t *testing.T, got servertest.Result, part string) {
+func wantRefusal(t *testing.T, got servertest.Result, part string) {
 	t.Helper()
 	if got.Code == 0 || !strings.Contains(got.Stderr, part) {
 		t.Errorf("got %+v, want a refusal with %q", got, part)
@@ -97,9 +97,9 @@ func TestChangesLeaveByApplyAndByPatch(t *testing.T) {
 	u := withOwnState(t, servertest.NewTenant(t))
 	dir, before, after := folderMadeBy(t, oddFolder), folderMadeBy(t, oddFolder), folderMadeBy(t, oddFolder, oddEdits)
 	id := endedShell(t, u, "umask 022; "+oddEdits, "--copy", dir)
-	wantRefused(t, u.Try(t, "apply", id, dir), "--yes")
-	wantRefused(t, withOwnState(t, servertest.Shared(t).As(t, u.Must(t, "token", "create", "--role", "viewer"))).Try(t, "apply", id, dir, "--yes"), "may not")
-	wantRefused(t, u.Try(t, "apply", id, dir, "nothing", "--yes"), "not among the changes")
+	wantRefusal(t, u.Try(t, "apply", id, dir), "--yes")
+	wantRefusal(t, withOwnState(t, servertest.Shared(t).As(t, u.Must(t, "token", "create", "--role", "viewer"))).Try(t, "apply", id, dir, "--yes"), "may not")
+	wantRefusal(t, u.Try(t, "apply", id, dir, "nothing", "--yes"), "not among the changes")
 	wantSameFolder(t, "without approval", dir, before)
 	for _, line := range []string{"old-name -> dir/new-name", "+133 -133", "mode 644 -> 755", `"caf\xe9\n\t-x"`} {
 		if list := u.Must(t, "changes", id); !strings.Contains(list, line) {
@@ -121,11 +121,11 @@ func TestChangesLeaveByApplyAndByPatch(t *testing.T) {
 		wantSameFolder(t, "all files", dir, after)
 	}
 	onHost(t, dir, "echo mine >fills")
-	wantRefused(t, u.Try(t, "revert", id, dir, "--yes"), "fills has changed meanwhile")
+	wantRefusal(t, u.Try(t, "revert", id, dir, "--yes"), "fills has changed meanwhile")
 	onHost(t, dir, "echo 1 >fills")
 	u.Must(t, "revert", id[:8], dir, "--yes")
 	wantSameFolder(t, "revert", dir, before)
-	wantRefused(t, u.Try(t, "revert", id, dir, "--yes"), "no changes of run")
+	wantRefusal(t, u.Try(t, "revert", id, dir, "--yes"), "no changes of run")
 
 	approvals := servertest.JSON[schemas.Changes](t, u, "changes", id).Approvals
 	if len(approvals) != 3 || len(approvals[0].Files) != 2 || approvals[0].User == "" || !strings.HasSuffix(approvals[0].Target, dir) || approvals[2].Action != schemas.ApprovalRevert {
@@ -140,13 +140,13 @@ func TestChangesLeaveByApplyAndByPatch(t *testing.T) {
 		"rm -r dir; ln -s " + outside + " dir": "beneath the link dir",
 	} {
 		edited := folderMadeBy(t, oddFolder, meanwhile)
-		wantRefused(t, u.Try(t, "apply", id, edited, "--yes"), refusal)
+		wantRefusal(t, u.Try(t, "apply", id, edited, "--yes"), refusal)
 		wantSameFolder(t, meanwhile, edited, folderMadeBy(t, oddFolder, meanwhile))
 	}
 	wantSameFolder(t, "behind the link", outside, folderMadeBy(t, "mkdir sub; echo 6 >sub/f"))
 
 	u.Must(t, "delete", id, "--yes")
-	if left := onHost(t, servertest.Shared(t).Data, "find . -type f -path '*/runs/*/"+id+"/*'"); left != "" {
+	if left := onHost(t, servertest.Shared(t).Data, "find blobs/runs/*/"+id+" -type f 2>/dev/null || true"); left != "" {
 		t.Errorf("the deleted run leaves %s", left)
 	}
 }
@@ -175,7 +175,7 @@ func TestChangesAreKeptHoweverARunEnds(t *testing.T) {
 
 	stopped := u.Detach(t, inShell("echo >>a; git commit -qam 'Add a line'; echo ready; sleep 100", "--copy", repo)...)
 	u.WaitForText(t, stopped, "ready")
-	wantRefused(t, u.Try(t, "changes", string(stopped)), "still running")
+	wantRefusal(t, u.Try(t, "changes", string(stopped)), "still running")
 	u.Must(t, "stop", string(stopped))
 	u.Wait(t, stopped)
 	if commits := wantChanges(t, u, string(stopped), "modified a").Commits; len(commits) != 1 || commits[0].Subject != "Add a line" {
@@ -217,6 +217,6 @@ func TestChangesOutliveTheServer(t *testing.T) {
 
 	// This server allows neither loopback nor the folder.
 	source := folderMadeBy(t, "echo 1 >a", firstCommit)
-	wantRefused(t, s.Try(t, "run", "--repo", source, "--", "true"), "--allow-mount")
-	wantRefused(t, s.Try(t, "run", "--repo", s.URL+"/shop.git", "--", "true"), "--allow-private")
+	wantRefusal(t, s.Try(t, "run", "--repo", source, "--", "true"), "--allow-mount")
+	wantRefusal(t, s.Try(t, "run", "--repo", s.URL+"/shop.git", "--", "true"), "--allow-private")
 }

@@ -47,7 +47,7 @@ func TestARepositoryIsClonedWithoutItsToken(t *testing.T) {
 		"only one of":              {"--repo", url, "--copy", t.TempDir()},
 		"only lets runs read":      {"--repo", bare, "--push", "b"},
 	} {
-		wantRefused(t, runShell(t, u, "true", flags...), refusal)
+		wantRefusal(t, runShell(t, u, "true", flags...), refusal)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestChangesArePushedAsAPullRequest(t *testing.T) {
 		bare := filepath.Join(forge.Dir, owner, "shop.git")
 		first := onHost(t, bare, "git rev-parse main")
 		onHost(t, bare, "git update-ref refs/heads/main $(git commit-tree -p main -m meanwhile main^{tree})")
-		wantRefused(t, u.Try(t, "changes", id, "--push", "main"), "only new branches")
+		wantRefusal(t, u.Try(t, "changes", id, "--push", "main"), "only new branches")
 		link := u.Must(t, "changes", id, "--push", "fix/all", "--pr")
 		if again := u.Must(t, "changes", id, "--push", "fix/all", "--pr"); again != link || !strings.HasPrefix(link, forge.URL+"/"+owner) {
 			t.Errorf("got the links %s and %s", link, again)
@@ -81,7 +81,7 @@ func TestChangesArePushedAsAPullRequest(t *testing.T) {
 			t.Errorf("got the approvals %+v", a)
 		}
 	}
-	wantRefused(t, u.Try(t, "changes", endedShell(t, u, "echo >a"), "--push", "b"), "--repo")
+	wantRefusal(t, u.Try(t, "changes", endedShell(t, u, "echo >a"), "--push", "b"), "--repo")
 }
 
 func TestADefinitionAndAMissionPush(t *testing.T) {
@@ -99,7 +99,7 @@ func TestADefinitionAndAMissionPush(t *testing.T) {
 	if a := wantChanges(t, u, string(run.ID), "modified a").Approvals; len(a) != 1 || !a[0].Standing {
 		t.Errorf("got the approvals %+v", a)
 	}
-	wantRefused(t, u.Try(t, "run", "--agent", "fixer", "--prompt", "echo 2 >a", "--push", "main"), "only new branches")
+	wantRefusal(t, u.Try(t, "run", "--agent", "fixer", "--prompt", "echo 2 >a", "--push", "main"), "only new branches")
 
 	mission := u.Feed(t, `steps:
   - {name: left, command: [sh, -c, "echo 2 >a; git commit -qam Left"]}
