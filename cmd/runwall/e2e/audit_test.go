@@ -122,3 +122,22 @@ func TestMarksComeAndGoAndARestartLeavesAHole(t *testing.T) {
 	wantInRecord(t, recordOf(t, s.User, id), "allowed tool false () x3", "allowed request "+gate.Listener.Addr().String()+" (GET)",
 		"gap what the run tried while its runner was away", "allowed open /work/after-the-restart (write) x1")
 }
+
+func TestRunsInOneWorkspaceEachHaveTheirOwnRecord(t *testing.T) {
+	t.Parallel()
+	u := servertest.NewTenant(t)
+	workspace := u.Must(t, "workspace", "create", "shared")
+	start := func(mine, theirs string) schemas.RunID {
+		script := `env -i touch "$0"; until [ -e "$1" ]; do sleep 0.1; done; : > "$0.done"`
+		return schemas.RunID(u.Must(t, "workspace", "exec", workspace, "--detach", "--", "sh", "-c", script, mine, theirs))
+	}
+	for name, id := range map[string]schemas.RunID{"one": start("one", "two"), "two": start("two", "one")} {
+		u.Wait(t, id)
+		record := recordOf(t, u, id)
+		wantInRecord(t, record, "bin/touch "+name+" () x1", "open /work/"+name+" (write) x1", "open /work/"+name+".done (write) x1")
+		if strings.Count(record, " open ") != 2 || strings.Contains(record, "runwall-guest") {
+			t.Errorf("the record of %s has what others did:\n%s", name, record)
+		}
+	}
+	u.Must(t, "workspace", "stop", workspace, "--yes", "--no-snapshot")
+}

@@ -94,8 +94,8 @@ func (f *Follower) open(m *pb.Open) (schemas.Audit, bool) {
 	case climbs:
 		verb = "read above " + wire.WorkDir
 	default:
-		// Many programs look for their settings in each folder above their own.
-		missing = missing && within(target, hostSecrets...) && !within(target, wire.HomeDir) && (path.Dir(target) != "/home")
+		// Many programs look for their settings in each folder above their own, and Claude Code in the home that it has when hosted.
+		missing = missing && within(target, hostSecrets...) && !within(target, wire.HomeDir, "/home/claude") && path.Dir(target) != "/home"
 	}
 	a := schemas.Audit{Action: schemas.ActionOpen, Target: f.resolve(from, name), Detail: verb}
 	if denied(errno) || missing {

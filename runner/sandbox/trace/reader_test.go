@@ -58,6 +58,7 @@ func TestWhatIsListed(t *testing.T) {
 		{opened(2, "/package.json", 0, unix.ENOENT), ""},
 		{opened(2, "/home/.editorconfig", 0, unix.ENOENT), ""},
 		{opened(2, "/home/agent/.npmrc", 0, unix.ENOENT), ""},
+		{opened(2, "/home/claude/.claude/remote/.oauth_token", 0, unix.ENOENT), ""},
 		{opened(2, "a/../b", 0, 0), ""},
 		{opened(2, "/usr/lib/__pycache__/x.pyc.1", unix.O_CREAT, unix.EACCES), ""},
 		{opened(2, "/dev/null", unix.O_WRONLY, 0), ""},
