@@ -154,9 +154,12 @@ func (a agent) callsToolsAsRuns(t *testing.T, server *servertest.Server, model *
 	run, events := watchWall(t, server, id)
 	replies := len(model.Exchanges())
 	a.checkRun(t, run, events, replies, replies)
+	refused := slices.ContainsFunc(ofType(events, schemas.EventAudit), func(e schemas.Event) bool {
+		return e.Audit.Action == schemas.ActionRequest && !e.Audit.Allowed
+	})
 	_, priced := prices.Builtin().Cost(run.Model, prices.Usage{}) // an agent's default model may be newer than the table
-	if priced && run.CostSource != schemas.CostMetered || run.Class != schemas.ClassSealed || run.Refusals > 0 {
-		t.Errorf("want a sealed run with a metered cost and no refusal; got %+v\n%s", run, server.Must(t, "audit", string(id)))
+	if priced && run.CostSource != schemas.CostMetered || run.Class != schemas.ClassSealed || refused {
+		t.Errorf("want a sealed run with a metered cost and no request refused; got %+v\n%s", run, server.Must(t, "audit", string(id)))
 	}
 
 	if notices := ofType(events, schemas.EventNotice); len(notices) > 0 {
