@@ -44,7 +44,7 @@ tasks:
     desc: Build the Go programs alone, with the dashboard as it was last built
     cmds:
       - go build -trimpath -ldflags '-X main.version={{.VERSION}}' -o bin/ ./cmd/runwall
-      - go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall-...
+      - go build -trimpath -ldflags '-X main.version={{.VERSION}}' -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server ./cmd/runwall-...
 
   package:
     desc: Make dist/runwall-*.tar.gz, which needs neither Go nor Node
@@ -95,8 +95,8 @@ tasks:
     deps: [promtool, build]
     env: {CGO_ENABLED: "1"}
     cmds:
-      - defer: go build -trimpath -o bin/ ./cmd/runwall
-      - go build -trimpath -race -o bin/ ./cmd/runwall
+      - defer: go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server
+      - go build -trimpath -race -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server
       - go test -trimpath -race -timeout 30m ./... {{.CLI_ARGS}}
 
   test:frontend:

@@ -1,4 +1,4 @@
-// Package libexec finds the programs that ship with runwall: runsc, the guest, and ClickHouse.
+// Package libexec finds the programs that ship with runwall: the server, runsc, the guest, and ClickHouse.
 package libexec
 
 import (
@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 )
 
-// Dir returns their folder: RUNWALL_LIBEXEC, else libexec beside the running program, wherever links to it lie.
+const name = "libexec"
+
+// Dir returns their folder: RUNWALL_LIBEXEC, else the libexec that the running program lies in or beside, wherever links to it lie.
 func Dir() (string, error) {
 	if dir := os.Getenv("RUNWALL_LIBEXEC"); dir != "" {
 		return filepath.Abs(dir)
@@ -19,5 +21,8 @@ func Dir() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the running program: %w", err)
 	}
-	return filepath.Join(filepath.Dir(program), "libexec"), nil
+	if dir := filepath.Dir(program); filepath.Base(dir) == name {
+		return dir, nil
+	}
+	return filepath.Join(filepath.Dir(program), name), nil
 }

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Root returns the command runwall, with nothing under it yet.
+func Root(version string) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "runwall",
+		Short:         "Run AI agents in gVisor sandboxes, watch them live, and replay any run",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
+	})
+	return root
+}
+
+// Execute carries out the command line, and exits if that fails.
+func Execute(root *cobra.Command) {
+	err := root.Execute()
+	if status, ok := errors.AsType[ExitError](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "runwall:", err)
+		os.Exit(1)
+	}
+}
