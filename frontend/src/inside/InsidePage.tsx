@@ -1,0 +1,47 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ComponentType, ReactNode } from "react";
+import { Link, useLocation, useParams } from "wouter";
+import { api } from "../api/http";
+import type { Workspace } from "../api/wire.gen";
+import { DesktopPanel } from "../desktop/DesktopPanel";
+import { FilesPanel } from "../files/FilesPanel";
+import { PortsPanel } from "../ports/PortsPanel";
+import { TerminalDrawer } from "../shells/TerminalDrawer";
+import { TerminalTabs } from "../shells/TerminalTabs";
+import { capitalize } from "../ui/format";
+import { Tabs } from "../ui/Tabs";
+import { type Way, wayPath } from "./paths";
+
+const panels: Record<Way, ComponentType<{ workspace: string; fullPage?: boolean }>> = {
+  terminal: TerminalTabs,
+  files: FilesPanel,
+  ports: PortsPanel,
+  desktop: DesktopPanel,
+};
+
+/** One way into a workspace, with the whole window to itself. */
+export function InsidePage(): ReactNode {
+  const { id = "" } = useParams();
+  const way = useLocation()[0].split("/")[3] as Way;
+  const path = `/workspaces/${encodeURIComponent(id)}`;
+  const { data } = useQuery({
+    queryKey: ["inside", id, "name"],
+    queryFn: ({ signal }) => api<Workspace>(path, { signal }),
+  });
+  const name = data?.name ?? "Workspace";
+  const Shown = panels[way];
+  const tabs = (Object.keys(panels) as Way[]).map((tab) => ({ label: capitalize(tab), href: wayPath(id, tab), current: tab === way }));
+  return (
+    <div className="inside-page">
+      <title>{`${capitalize(way)} · ${name} · Runwall`}</title>
+      <header>
+        <h1 className="truncate">
+          <Link href={path}>{name}</Link>
+        </h1>
+        <Tabs label="Ways into the workspace" tabs={tabs} />
+      </header>
+      <Shown workspace={id} fullPage />
+      {way !== "terminal" && <TerminalDrawer workspace={id} />}
+    </div>
+  );
+}

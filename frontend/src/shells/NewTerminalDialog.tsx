@@ -1,0 +1,51 @@
+import { type ReactNode, useState } from "react";
+import type { TerminalRequest } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { type Option, Select, TextField } from "../ui/fields";
+
+const gateways: readonly Option<string>[] = [
+  { value: "", label: "None" },
+  { value: "anthropic", label: "Anthropic" },
+  { value: "openai", label: "OpenAI" },
+  { value: "gemini", label: "Gemini" },
+];
+
+/** Asks what a new terminal may reach, as an agent's own program needs. */
+export function NewTerminalDialog(props: { onOpen: (request: TerminalRequest) => void; onClose: () => void }): ReactNode {
+  const [gateway, setGateway] = useState("");
+  const [allow, setAllow] = useState("");
+  const [secrets, setSecrets] = useState("");
+  return (
+    <Dialog title="New terminal with access" onClose={props.onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          props.onOpen({ gateway, allow: words(allow), secrets: words(secrets) });
+          props.onClose();
+        }}
+      >
+        <Select
+          label="Model API"
+          hint="For claude, codex, gemini or opencode: through the gateway, so the key stays outside."
+          options={gateways}
+          value={gateway}
+          onChange={setGateway}
+        />
+        <TextField label="Hosts" hint="HOST:PORT, besides the workspace's own." className="mono" value={allow} onChange={setAllow} />
+        <TextField label="Secrets" hint="Names; each becomes that variable." className="mono" value={secrets} onChange={setSecrets} />
+        <div className="row dialog-actions">
+          <Button onClick={props.onClose}>Cancel</Button>
+          <Button variant="primary" type="submit">
+            Open
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+function words(text: string): string[] | undefined {
+  return text.match(/[^\s,]+/g) ?? undefined;
+}

@@ -1,0 +1,69 @@
+// Package desktops connects people to the screens of workspaces.
+package desktops
+
+import (
+	"context"
+	"net"
+
+	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/schemas"
+)
+
+// The first bytes of the RFB messages that a person causes. A viewer also asks for pictures, whether or not anybody looks.
+const (
+	keyEvent     = 4
+	pointerEvent = 5
+	qemuKeyEvent = 255
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	Workspaces *workspaces.Service
+	Doors      *doors.Doors
+}
+
+// MayView refuses those who may not act in the workspace, and one that is not running.
+func (s *Service) MayView(ctx context.Context, caller schemas.Caller, workspace string) error {
+	_, err := s.Workspaces.Enter(ctx, caller, workspace)
+	return err
+}
+
+// Start returns the workspace once its desktop runs.
+func (s *Service) Start(ctx context.Context, caller schemas.Caller, workspace string) (schemas.Workspace, error) {
+	w, vnc, err := s.open(ctx, caller, workspace)
+	if err != nil {
+		return w, err
+	}
+	return w, vnc.Close()
+}
+
+// Connect returns a connection to the desktop's VNC server. Until ctx ends, keys and clicks on it keep the workspace awake.
+func (s *Service) Connect(ctx context.Context, caller schemas.Caller, workspace string) (net.Conn, error) {
+	w, vnc, err := s.open(ctx, caller, workspace)
+	if err != nil {
+		return nil, err
+	}
+	return &attended{vnc, func() { s.Workspaces.Touch(ctx, w.Tenant, w.ID) }}, nil
+}
+
+func (s *Service) open(ctx context.Context, caller schemas.Caller, workspace string) (schemas.Workspace, net.Conn, error) {
+	w, err := s.Workspaces.Enter(ctx, caller, workspace)
+	if err != nil {
+		return w, nil, err
+	}
+	vnc, err := s.Doors.Open(ctx, &w, doors.Request{Kind: doors.Desktop})
+	return w, vnc, err
+}
+
+type attended struct {
+	net.Conn
+	touch func()
+}
+
+func (a *attended) Write(message []byte) (int, error) {
+	if len(message) > 0 && (message[0] == keyEvent || message[0] == pointerEvent || message[0] == qemuKeyEvent) {
+		a.touch()
+	}
+	return a.Conn.Write(message)
+}

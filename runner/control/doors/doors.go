@@ -1,0 +1,58 @@
+// Package doors opens byte streams into a running workspace, on whichever runner has it, as
+// schemas/formats/doors.md describes them. Nothing that comes back through a door is trusted.
+package doors
+
+import (
+	"context"
+	"net"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/link"
+)
+
+// Service is the name under which a runner offers the doors.
+const Service = "workspace-door"
+
+// Kind says what is behind a door.
+type Kind string
+
+// The kinds of door.
+const (
+	Keyboard Kind = "keyboard"
+	Files    Kind = "files"
+	Port     Kind = "port"
+	Ports    Kind = "ports"
+	Desktop  Kind = "desktop"
+)
+
+// Request names a door.
+type Request struct {
+	Tenant    schemas.TenantID `json:"tenant"`
+	Workspace string           `json:"workspace"`
+	Kind      Kind             `json:"kind"`
+	// Run is a keyboard's terminal.
+	Run  schemas.RunID `json:"run,omitzero"`
+	Port uint16        `json:"port,omitzero"`
+}
+
+// Doors is the wall's end.
+type Doors struct {
+	Dialer *link.Dialer
+}
+
+// Open checks no rights: it takes a workspace that was given to a caller who has them. The stream outlives ctx.
+func (d *Doors) Open(ctx context.Context, w *schemas.Workspace, request Request) (net.Conn, error) {
+	if w.Status != schemas.WorkspaceRunning {
+		return nil, schemas.Conflictf("the workspace %s is %s, and must be running for this", w.Name, w.Status)
+	}
+	request.Tenant, request.Workspace = w.Tenant, w.ID
+	conn, err := d.Dialer.Dial(ctx, w.Runner, Service, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := Await(ctx, conn); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}

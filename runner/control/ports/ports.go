@@ -1,0 +1,159 @@
+// Package ports lists the servers in a workspace, and keeps the links that lead to them.
+package ports
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json/v2"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// saltLength characters of base 32 keep a public link from being guessed.
+	saltLength = 16
+	maxList    = 4 << 10
+)
+
+// Config is what Ports work with.
+type Config struct {
+	Bus        *bus.Bus
+	Workspaces *workspaces.Service
+	Doors      *doors.Doors
+	Origins    Origins
+}
+
+// Ports is safe for concurrent use.
+type Ports struct {
+	cfg Config
+	// exposed is keyed by a workspace's id alone, for a link names no tenant.
+	exposed *state.Table[exposed]
+}
+
+type exposed struct {
+	Tenant schemas.TenantID    `json:"tenant"`
+	Ports  map[uint16]exposure `json:"ports"`
+}
+
+type exposure struct {
+	// Label is the first part of the link's host: PORT-WORKSPACE-SALT.
+	Label  string `json:"label"`
+	Public bool   `json:"public,omitzero"`
+	By     string `json:"by"`
+}
+
+// Open opens the ports of all tenants.
+func Open(ctx context.Context, cfg Config) (*Ports, error) {
+	table, err := state.Open[exposed](ctx, cfg.Bus, "ports")
+	return &Ports{cfg: cfg, exposed: table}, err
+}
+
+// Close leaves the links as they are.
+func (p *Ports) Close() error { return p.exposed.Close() }
+
+// List returns the ports that are listened on or exposed, in order.
+func (p *Ports) List(ctx context.Context, caller schemas.Caller, workspace string) ([]schemas.Port, error) {
+	w, err := p.cfg.Workspaces.Enter(ctx, caller, workspace)
+	if err != nil {
+		return nil, err
+	}
+	listening, err := p.listening(ctx, &w)
+	if err != nil {
+		return nil, err
+	}
+	stored, _, err := p.exposed.Get(ctx, w.ID)
+	if err != nil && !errors.Is(err, state.ErrNotFound) {
+		return nil, err
+	}
+	var list []schemas.Port
+	for _, port := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(listening), maps.Keys(stored.Ports))))) {
+		list = append(list, p.describe(port, stored.Ports[port], listening))
+	}
+	return list, nil
+}
+
+func (p *Ports) describe(port uint16, e exposure, listening []uint16) schemas.Port {
+	described := schemas.Port{Port: port, Listening: slices.Contains(listening, port), Public: e.Public, ExposedBy: e.By}
+	if e.Label != "" {
+		described.URL = p.cfg.Origins.Of(e.Label)
+	}
+	return described
+}
+
+func (p *Ports) listening(ctx context.Context, w *schemas.Workspace) (ports []uint16, _ error) {
+	conn, err := p.cfg.Doors.Open(ctx, w, doors.Request{Kind: doors.Ports})
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	if conn.SetDeadline(time.Now().Add(doors.Patience)) != nil || json.UnmarshalRead(io.LimitReader(conn, maxList), &ports) != nil {
+		return nil, doors.ErrSilent
+	}
+	return ports, nil
+}
+
+// Expose gives a port a link, whether or not anything listens yet. One that has a link keeps it.
+func (p *Ports) Expose(ctx context.Context, caller schemas.Caller, workspace, number string, request schemas.ExposeRequest) (none schemas.Port, _ error) {
+	w, port, err := p.enter(ctx, caller, workspace, number)
+	if err := cmp.Or(err, p.cfg.Origins.check()); err != nil {
+		return none, err
+	}
+	listening, err := p.listening(ctx, &w)
+	if err != nil {
+		return none, err
+	}
+	label := strings.Join([]string{strconv.Itoa(int(port)), w.ID, strings.ToLower(rand.Text()[:saltLength])}, "-")
+	stored, err := p.exposed.Upsert(ctx, w.ID, func(stored *exposed) error {
+		if stored.Ports == nil {
+			stored.Tenant, stored.Ports = w.Tenant, map[uint16]exposure{}
+		}
+		stored.Ports[port] = exposure{Label: cmp.Or(stored.Ports[port].Label, label), Public: request.Public, By: caller.User}
+		if len(stored.Ports) > schemas.MaxExposedPorts {
+			return schemas.Limitedf("the workspace has %d exposed ports, the most it may: remove a link", schemas.MaxExposedPorts)
+		}
+		return nil
+	})
+	return p.describe(port, stored.Ports[port], listening), err
+}
+
+// Unexpose ends a port's link for good: the next is another.
+func (p *Ports) Unexpose(ctx context.Context, caller schemas.Caller, workspace, number string) error {
+	w, port, err := p.enter(ctx, caller, workspace, number)
+	if err != nil {
+		return err
+	}
+	_, err = p.exposed.Upsert(ctx, w.ID, func(stored *exposed) error {
+		if _, ok := stored.Ports[port]; !ok {
+			return errNotExposed(port)
+		}
+		delete(stored.Ports, port)
+		return nil
+	})
+	return err
+}
+
+func errNotExposed(port uint16) error { return schemas.NotFoundf("port %d is not exposed", port) }
+
+func (p *Ports) enter(ctx context.Context, caller schemas.Caller, workspace, number string) (schemas.Workspace, uint16, error) {
+	w, err := p.cfg.Workspaces.Enter(ctx, caller, workspace)
+	if err != nil {
+		return w, 0, err
+	}
+	port, err := strconv.ParseUint(number, 10, 16)
+	if err != nil || port == 0 {
+		return w, 0, schemas.Invalidf("port %.40q must be a number from 1 to 65535", number)
+	}
+	return w, uint16(port), nil
+}

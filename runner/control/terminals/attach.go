@@ -1,0 +1,142 @@
+package terminals
+
+import (
+	"context"
+	"encoding/json/v2"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/runwall/runwall/ingest/terminal"
+	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/display"
+	"github.com/runwall/runwall/stream/runlog"
+)
+
+const (
+	// queryLife is how long a program is taken to wait for its terminal's answer.
+	queryLife = 2 * time.Second
+	// redialPause paces the attempts to reach a terminal that is starting, or whose runner is.
+	redialPause = 100 * time.Millisecond
+)
+
+// Attachment is a person at their terminal. One goroutine may Follow it while another Sends.
+type Attachment struct {
+	terminals *Terminals
+	caller    schemas.Caller
+	run       schemas.Run
+	workspace schemas.Workspace
+	// keyboard is opened for the first input, and again when it has broken.
+	keyboard net.Conn
+}
+
+// Attach admits only the person whose name the terminal has, while they may act in its workspace.
+// The Attachment holds nothing before its first Send, and must be closed after it.
+func (t *Terminals) Attach(ctx context.Context, caller schemas.Caller, id string) (*Attachment, error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return nil, err
+	}
+	run, err := t.cfg.Record.Run(ctx, caller, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case run.Kind != schemas.KindTerminal || run.Workspace == "":
+		return nil, schemas.Conflictf("run %s is not a terminal in a workspace: nobody types into any other run", run.ID.Short())
+	case run.User != caller.User:
+		return nil, schemas.Forbiddenf("this terminal is %s's: open one of your own, or watch its replay", run.User)
+	}
+	a := &Attachment{terminals: t, caller: caller, run: run}
+	if run.Status.Ended() {
+		return a, nil
+	}
+	// Enter checks the rights first. A workspace that is stopping ends its terminals by itself.
+	if a.workspace, err = t.cfg.Workspaces.Enter(ctx, caller, run.Workspace); schemas.StatusOf(err) == http.StatusConflict {
+		return a, nil
+	}
+	return a, err
+}
+
+// Follow passes on what the terminal shows after a cursor, and returns after its ending.
+func (a *Attachment) Follow(ctx context.Context, after schemas.Cursor, show func(schemas.TerminalOutput) error) error {
+	if after >= a.run.Seq && a.run.Status.Ended() {
+		return show(schemas.TerminalOutput{Seq: a.run.Seq, Ending: new(a.run.Ending())})
+	}
+	return a.terminals.cfg.Record.Follow(ctx, a.caller, a.run.ID, after, func(e *schemas.Event) error {
+		out := schemas.TerminalOutput{Seq: e.Seq, Past: e.Seq <= a.run.Seq && time.Since(e.At) > queryLife}
+		switch e.Type {
+		case schemas.EventStart:
+			out.Cols, out.Rows = terminal.Fit(a.run.Cols, a.run.Rows)
+		case schemas.EventResize:
+			out.Cols, out.Rows = terminal.Fit(e.Cols, e.Rows)
+		case schemas.EventEnd:
+			out.Ending = new(e.Ending())
+		default:
+			if out.Data = display.Append(nil, e, true); len(out.Data) == 0 {
+				return nil
+			}
+		}
+		return show(out)
+	})
+}
+
+// Send types keys, or resizes the terminal. It waits for one that has yet to start.
+func (a *Attachment) Send(ctx context.Context, input schemas.TerminalInput) error {
+	if input.Cols != 0 || input.Rows != 0 {
+		input.Cols, input.Rows = terminal.Fit(input.Cols, input.Rows)
+		// First in the log, so that what the program redraws is played at the size that it was drawn for.
+		if err := a.recordSize(ctx, input.Cols, input.Rows); err != nil {
+			return err
+		}
+	}
+	if input.Text != "" || len(input.Base64) > 0 {
+		a.terminals.cfg.Workspaces.Touch(ctx, a.run.Tenant, a.run.Workspace)
+	}
+	message, err := json.Marshal(input)
+	for err == nil && !a.write(ctx, message) {
+		err = bus.Pause(ctx, redialPause)
+	}
+	return err
+}
+
+func (a *Attachment) write(ctx context.Context, message []byte) bool {
+	if a.keyboard == nil {
+		keyboard, err := a.terminals.cfg.Doors.Open(ctx, &a.workspace, doors.Request{Kind: doors.Keyboard, Run: a.run.ID})
+		if err != nil {
+			if w, err := a.terminals.cfg.Workspaces.Enter(ctx, a.caller, a.run.Workspace); err == nil {
+				a.workspace = w
+			}
+			return false
+		}
+		a.keyboard = keyboard
+	}
+	keyboard := a.keyboard
+	defer context.AfterFunc(ctx, func() { _ = keyboard.Close() })()
+	_, err := keyboard.Write(message)
+	if err != nil {
+		a.Close()
+	}
+	return err == nil
+}
+
+func (a *Attachment) recordSize(ctx context.Context, cols, rows int) error {
+	w, err := a.terminals.cfg.Log.Writer(ctx, a.run.Tenant, a.run.ID)
+	for err == nil {
+		_, err = w.Append(ctx, []schemas.Event{{Type: schemas.EventResize, Cols: cols, Rows: rows}}, nil)
+		if !errors.Is(err, runlog.ErrConflict) {
+			break
+		}
+		err = nil
+	}
+	return err
+}
+
+// Close leaves the terminal running.
+func (a *Attachment) Close() {
+	if a.keyboard != nil {
+		_ = a.keyboard.Close()
+		a.keyboard = nil
+	}
+}

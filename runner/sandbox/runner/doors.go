@@ -1,0 +1,68 @@
+//go:build linux
+
+package runner
+
+import (
+	"context"
+	"encoding/json/v2"
+	"net"
+
+	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/runner/sandbox/internal/wire"
+	"github.com/runwall/runwall/schemas"
+)
+
+// ServeDoor joins a wall's stream to something in a workspace. The wall has checked the rights.
+func (r *Runner) ServeDoor(ctx context.Context, header []byte, wall net.Conn) {
+	var request doors.Request
+	if json.Unmarshal(header, &request) != nil {
+		return
+	}
+	opening, cancel := context.WithTimeout(ctx, doors.Patience)
+	defer cancel()
+	stream, err := r.openDoor(opening, &request)
+	if err != nil {
+		_ = doors.Answer(wall, err) // the wall may have given up
+		return
+	}
+	defer stream.Close()
+	defer interrupt(ctx, stream)()
+	switch request.Kind {
+	case doors.Ports:
+		defer interrupt(opening, stream)()
+		var ports wire.Ports
+		if wire.NewConn(stream).Expect(wire.KindPorts, wire.MaxReport, &ports) == nil && doors.Answer(wall, nil) == nil {
+			_ = json.MarshalWrite(wall, ports[:min(len(ports), wire.MaxPorts)])
+		}
+	case doors.Port:
+		if doors.Answer(wall, nil) == nil {
+			wire.Splice(wall, stream)
+		}
+	default: // The guest answers.
+		wire.Splice(wall, stream)
+	}
+}
+
+func (r *Runner) openDoor(ctx context.Context, request *doors.Request) (net.Conn, error) {
+	if request.Kind == doors.Keyboard {
+		if x := r.find(runKey{request.Tenant, request.Run}); x != nil {
+			if stream := x.open(ctx, wire.KindKeyboard, nil); stream != nil {
+				return stream, nil
+			}
+		}
+		return nil, schemas.Unavailablef("the terminal is not running")
+	}
+	live, err := r.Workspaces.Live(ctx, request.Tenant, request.Workspace)
+	if err != nil {
+		return nil, schemas.Unavailablef("%v", err)
+	}
+	switch request.Kind {
+	case doors.Ports:
+		return live.Open(ctx, wire.KindPorts, nil)
+	case doors.Port:
+		return live.Open(ctx, wire.KindDial, request.Port)
+	case doors.Files, doors.Desktop:
+		return live.Open(ctx, wire.KindHelper, wire.Helper{Args: []string{"door", string(request.Kind)}, Env: live.Env})
+	}
+	return nil, schemas.Unavailablef("the workspace's runner does not offer %.40q: upgrade it", request.Kind)
+}
