@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/runwall/runwall/runner/sandbox/desktop"
 	"github.com/runwall/runwall/runner/sandbox/filetool"
 	"github.com/runwall/runwall/runner/sandbox/guest"
 	"github.com/runwall/runwall/runner/sandbox/mcpserver"
@@ -24,6 +25,8 @@ const usage = `Usage:
         prints the tools that this run may call, as JSON
   runwall-guest ask [--option ANSWER]… QUESTION
         waits for a person to answer in the Inbox, and prints the answer; exits with 124 if nobody does
+  runwall-guest desktop
+        starts the desktop, on which programs with DISPLAY=:1 open their windows
   runwall-guest mcp
         offers those tools as an MCP server, on standard input and output
 
@@ -51,6 +54,10 @@ func run(ctx context.Context, args []string) int {
 		return ask(ctx, args)
 	case "mcp":
 		return complain(1, mcpserver.Serve(ctx, toolcall.Client{}, os.Stdin, os.Stdout))
+	case "desktop":
+		return complain(1, desktop.Start())
+	case "door":
+		return complain(1, door(args))
 	case "file":
 		return filetool.Main(args)
 	case "help", "-h", "--help":

@@ -25,7 +25,7 @@ func Describe(routes []route.Route, source string) ([]byte, error) {
 		return nil, err
 	}
 	// What streams carry appears in no body of its own.
-	for _, streamed := range []any{schemas.Event{}, schemas.StreamNotice{}, schemas.Screen{}} {
+	for _, streamed := range []any{schemas.Event{}, schemas.StreamNotice{}, schemas.Screen{}, schemas.TerminalInput{}} {
 		types.schemaOf(streamed)
 	}
 	paths := map[string]object{}

@@ -34,7 +34,9 @@ func TestOnlyAnAbsentRunnersRunsAreLost(t *testing.T) {
 	var group conc.WaitGroup
 	t.Cleanup(group.Wait)
 	present := make(chan struct{})
-	group.Go(func() { _ = staying.Stay(ctx, schemas.Runner{Name: "stays"}, "", func(context.Context) { close(present) }) })
+	group.Go(func() {
+		_ = staying.Stay(ctx, schemas.Runner{Name: "stays"}, "", func(context.Context) { close(present) })
+	})
 	<-present
 	must(leaving.Join(ctx, schemas.Runner{Name: "leaves"}, ""))
 	ids := map[string]schemas.RunID{}

@@ -96,7 +96,9 @@ func (g *guest) await(exited <-chan unix.WaitStatus, timeout time.Duration) (exi
 		case <-expired:
 			exit.TimedOut = true
 		}
-		g.signalAll(unix.SIGTERM)
+		if g.signalAll(unix.SIGTERM); isClosed(g.keyboard.plugged) {
+			g.signalAll(unix.SIGHUP) // a shell at which somebody types ignores the other
+		}
 		stopped, expired, graceOver = nil, nil, time.After(wire.StopGrace)
 	}
 }
@@ -149,14 +151,8 @@ func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, er
 		return 0, nil, err
 	}
 	defer stdio.closeChildEnds()
-	attr := &syscall.SysProcAttr{
-		Setsid: true, Setctty: launch.Terminal != nil, Ctty: 1,
-		Credential: &syscall.Credential{Uid: wire.UserID, Gid: wire.UserID},
-	}
-	if g.rootless {
-		onlyUser := []syscall.SysProcIDMap{{ContainerID: wire.UserID, HostID: 0, Size: 1}}
-		attr.Cloneflags, attr.UidMappings, attr.GidMappings = unix.CLONE_NEWUSER, onlyUser, onlyUser
-	}
+	attr := g.asUser()
+	attr.Setctty, attr.Ctty = launch.Terminal != nil, 1
 	pid, err := syscall.ForkExec(program, launch.Command, &syscall.ProcAttr{Dir: wire.WorkDir, Env: env, Files: stdio.childFiles(), Sys: attr})
 	switch {
 	case errors.Is(err, unix.ENOENT):
@@ -164,7 +160,20 @@ func (g *guest) start(ctx context.Context, launch *wire.Launch) (int, *stdio, er
 	case err != nil:
 		return 0, nil, fmt.Errorf("cannot run %s: %w", program, err)
 	}
+	if launch.Terminal != nil && launch.Terminal.Typed {
+		g.keyboard.plug(stdio.terminal)
+	}
 	return pid, stdio, nil
+}
+
+// asUser starts a process as the command's user, in a session of its own.
+func (g *guest) asUser() *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{Setsid: true, Credential: &syscall.Credential{Uid: wire.UserID, Gid: wire.UserID}}
+	if g.rootless {
+		onlyUser := []syscall.SysProcIDMap{{ContainerID: wire.UserID, HostID: 0, Size: 1}}
+		attr.Cloneflags, attr.UidMappings, attr.GidMappings = unix.CLONE_NEWUSER, onlyUser, onlyUser
+	}
+	return attr
 }
 
 // environment makes one of variables, of which the last of each name counts. Whatever PATH is, it leads to the guest.

@@ -39,11 +39,12 @@ type guest struct {
 	// reaped is closed once the command and every process that came of it are gone.
 	reaped chan struct{}
 
-	link   *link
-	output *outbox
-	ports  *ports
-	tools  net.Listener
-	seats  seats
+	link     *link
+	output   *outbox
+	ports    *ports
+	tools    net.Listener
+	seats    seats
+	keyboard keyboard
 	// group is never waited for: the runner ends a guest by killing its sandbox.
 	group conc.WaitGroup
 }
@@ -67,6 +68,7 @@ func Run(ctx context.Context, rootless bool) error {
 
 func newGuest(ctx context.Context, control *os.File, rootless bool) *guest {
 	g := &guest{rootless: rootless, control: control, reaped: make(chan struct{}), link: newLink(), output: newOutbox()}
+	g.keyboard.plugged = make(chan struct{})
 	ctx, g.stop = context.WithCancel(ctx)
 	g.stopped, g.ports = ctx.Done(), newPorts(g.link, &g.group)
 	return g

@@ -66,12 +66,17 @@ func (g *guest) answer(session *yamux.Session) {
 			defer stream.Close()
 			conn := wire.NewConn(stream)
 			var port uint16
+			var helper wire.Helper
 			switch frame, err := conn.Receive(wire.MaxPayload); {
 			case err != nil:
 			case frame.Kind == wire.KindPorts:
 				_ = conn.Send(wire.KindPorts, commandPorts(g.seats.guests())) // the runner asks again
 			case frame.Kind == wire.KindDial && frame.Decode(&port) == nil:
 				connect(stream, port)
+			case frame.Kind == wire.KindKeyboard:
+				g.keyboard.serve(stream, session.CloseChan())
+			case frame.Kind == wire.KindHelper && frame.Decode(&helper) == nil:
+				g.serveHelper(stream, helper)
 			case frame.Kind == wire.KindFurnish || frame.Kind == wire.KindSeat || frame.Kind == wire.KindFreeze:
 				g.serveWorkspace(conn, frame, session.CloseChan())
 			}

@@ -96,7 +96,7 @@ func (s *stdio) pump(to *outbox, hold int64) {
 			_, _ = s.input.Write(s.stdin) // the command need not read it all
 		})
 	}
-	if s.terminal != nil {
+	if s.terminal != nil && !s.terminal.typed {
 		group.Go(s.terminal.keepEmpty)
 	}
 	for stream, file := range s.outputs {

@@ -20,9 +20,11 @@ const (
 	inputCheck = 250 * time.Millisecond
 )
 
-// terminal is a pseudo-terminal at which nobody types.
+// terminal is a pseudo-terminal.
 type terminal struct {
 	master, slave *os.File
+	// typed says that a person types at it.
+	typed bool
 	// done is closed when the command is gone.
 	done chan struct{}
 }
@@ -33,7 +35,7 @@ func openTerminal(size wire.Terminal) (*terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &terminal{master: os.NewFile(uintptr(fd), "/dev/ptmx"), done: make(chan struct{})}
+	t := &terminal{master: os.NewFile(uintptr(fd), "/dev/ptmx"), typed: size.Typed, done: make(chan struct{})}
 	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
 	if err = errors.Join(err,
 		unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0),
@@ -45,7 +47,7 @@ func openTerminal(size wire.Terminal) (*terminal, error) {
 	return t, err
 }
 
-// keepEmpty spares readers a wait for input that will never come. Whoever reads lines gets an end of
+// keepEmpty is for a terminal at which nobody types. It spares readers a wait for input that will never come. Whoever reads lines gets an end of
 // file each time. A program that reads keys gets one Ctrl-D, which ends a shell and leaves a full-screen program alone.
 func (t *terminal) keepEmpty() {
 	slave := int(t.slave.Fd())

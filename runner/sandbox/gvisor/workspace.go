@@ -60,7 +60,9 @@ func (s *Sandbox) ListenForSeat(name string) (*net.UnixListener, error) {
 }
 
 // RemoveSeat removes that folder, which tells its guest to go.
-func (s *Sandbox) RemoveSeat(name string) error { return os.RemoveAll(filepath.Join(s.controlDir(), name)) }
+func (s *Sandbox) RemoveSeat(name string) error {
+	return os.RemoveAll(filepath.Join(s.controlDir(), name))
+}
 
 func listenIn(folder string) (*net.UnixListener, error) {
 	dir, err := os.Open(folder)

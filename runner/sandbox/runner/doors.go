@@ -52,7 +52,7 @@ func (r *Runner) openDoor(ctx context.Context, request *doors.Request) (net.Conn
 		}
 		return nil, schemas.Unavailablef("the terminal is not running")
 	}
-	live, err := r.Workspaces.Live(ctx, request.Tenant, request.Workspace)
+	live, err := r.Workspace(request.Tenant, request.Workspace)
 	if err != nil {
 		return nil, schemas.Unavailablef("%v", err)
 	}

@@ -143,7 +143,7 @@ func (x *execution) launchMessage(ctx context.Context) wire.Launch {
 		Processes: spec.Processes, Timeout: spec.Timeout, Hold: hold, Allow: spec.Allow, Gateway: x.gatewayEnv(),
 	}
 	if spec.TTY {
-		launch.Terminal = &wire.Terminal{Cols: x.launch.Run.Cols, Rows: x.launch.Run.Rows}
+		launch.Terminal = &wire.Terminal{Cols: x.launch.Run.Cols, Rows: x.launch.Run.Rows, Typed: spec.Kind == schemas.KindTerminal}
 		launch.Env = append(launch.Env, "TERM=xterm-256color")
 	}
 	for _, variables := range []map[string]string{spec.Env, x.launch.Secrets} {

@@ -18,6 +18,7 @@ func workspaceCommands() []*cobra.Command {
 		sizesCommand(), snapshotCommand(), listSnapshotsCommand(), deleteSnapshotCommand())
 	workspace.Long = `A workspace is a long-lived gVisor sandbox, in which any number of runs work on the same files.
 ID may be shortened to eight characters, or be a name that only one workspace has.`
+	workspace.AddCommand(workspaceAccessCommands()...)
 	return []*cobra.Command{workspace}
 }
 

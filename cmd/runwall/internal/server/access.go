@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gofiber/fiber/v2"
 	"github.com/spf13/pflag"
 
 	"github.com/runwall/runwall/runner/control/desktops"
@@ -63,6 +64,14 @@ func (p *accessPart) open(ctx context.Context, s *server) error {
 	})
 	s.onClose(p.previews.Close)
 	return nil
+}
+
+// otherHosts serves the links of exposed ports, on a wall.
+func (p *accessPart) otherHosts(s *server) fiber.Handler {
+	if !s.plays(roleWall) {
+		return nil
+	}
+	return p.previews.Intercept
 }
 
 func (p *accessPart) routes(s *server) []route.Route {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/runner/control/doors"
 	"github.com/runwall/runwall/runner/sandbox/machine"
 	"github.com/runwall/runwall/runner/sandbox/runner"
 	"github.com/runwall/runwall/schemas"
@@ -63,6 +64,7 @@ func (p *runnerPart) open(ctx context.Context, s *server) error {
 	if err := s.member.join(ctx, s, r); err != nil {
 		return err
 	}
+	s.link.server.Handle(doors.Service, r.ServeDoor)
 	s.loop("runner", r.Run)
 	return nil
 }

@@ -117,6 +117,7 @@ func (s *server) open(ctx context.Context, data, listen string) (address string,
 	}
 	web := httpd.New(httpd.Config{
 		Routes: s.served(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
+		OtherHosts: s.access.otherHosts(s),
 	})
 	s.loop("serve HTTP", func(ctx context.Context) error { return web.Serve(ctx, listener) })
 	s.loop("revive", func(ctx context.Context) error { return s.revive(ctx, listener.Addr().String()) })

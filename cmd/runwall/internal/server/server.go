@@ -64,6 +64,7 @@ type server struct {
 	changes    changesPart
 	runner     runnerPart
 	runs       runsPart
+	access     accessPart
 	backup     backupPart
 	member     memberPart
 	traces     tracesPart
@@ -81,7 +82,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.workspaces, &s.sessions, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.backup, &s.member,
+		&s.control, &s.projects, &s.workspaces, &s.sessions, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.access, &s.backup, &s.member,
 		&s.traces, &s.alerts, &s.signIn, &s.metrics, &s.health,
 	}
 }

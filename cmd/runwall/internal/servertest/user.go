@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json/v2"
 	"io"
@@ -162,6 +163,7 @@ func (u *User) HTTP(t testing.TB, method, path, body string, header ...string) R
 	for i := 0; i < len(header); i += 2 {
 		req.Header.Set(header[i], header[i+1])
 	}
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	req.Close = true // A kept connection would be dead after a restart.
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {

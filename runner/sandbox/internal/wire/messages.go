@@ -89,6 +89,8 @@ type Launch struct {
 type Terminal struct {
 	Cols int `json:"cols"`
 	Rows int `json:"rows"`
+	// Typed says that a person types at it, through KindKeyboard.
+	Typed bool `json:"typed,omitzero"`
 }
 
 // Ack says how many bytes of each stream are in the log.
