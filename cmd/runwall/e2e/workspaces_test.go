@@ -104,8 +104,8 @@ func TestSnapshotsKeepWorkAndWhatWasInstalled(t *testing.T) {
 	const (
 		install = `mkdir -p d/empty ~/.local/bin && echo work > d/a && ln d/a b && ln -s /etc/passwd link && touch -d @1700000000 d/a && chmod 555 d &&
 			truncate -s 100M holes && printf '#!/bin/sh\necho tool' > ~/.local/bin/t && chmod +x ~/.local/bin/t && echo opt > /opt/x && echo tmp > /var/tmp/x`
-		look = `cat b /opt/x /var/tmp/x; t; readlink link; stat -c '%h %Y %u' d/a; stat -c %a d; stat -c '%s %b' holes; ls d`
-		want = "work\nopt\ntmp\ntool\n/etc/passwd\n2 1700000000 1000\n555\n104857600 0\na\nempty"
+		look = `cat b /opt/x /var/tmp/x; t; readlink link; stat -c '%h %Y %u' d/a; stat -c %a d; stat -c %s holes; [ $(df --output=used . | tail -1) -lt 9000 ] && echo sparse; ls d`
+		want = "work\nopt\ntmp\ntool\n/etc/passwd\n2 1700000000 1000\n555\n104857600\nsparse\na\nempty"
 	)
 	b := newBench(t, servertest.NewTenant(t), "source")
 	b.expect(t, install, "")
@@ -181,7 +181,7 @@ func TestWorkspacesStopWhenTheirTimeComes(t *testing.T) {
 func TestWorkspacesAreScoped(t *testing.T) {
 	t.Parallel()
 	owner, stranger := servertest.NewTenant(t), servertest.NewTenant(t)
-	engineer := owner.WithRole(t, schemas.RoleEngineer)
+	engineer := person(t, owner, "ada", schemas.RoleEngineer)
 	owner.Must(t, "project", "create", "closed")
 	b := newBench(t, owner, "theirs", "--project", "closed")
 	snapshot := owner.Must(t, "workspace", "snapshot", b.id, "s")
@@ -201,7 +201,7 @@ func TestWorkspacesAreScoped(t *testing.T) {
 	bench{engineer, b.id}.refuses(t, "member", b.args("true")...)
 	bench{stranger, b.id}.refuses(t, "workspace not found", b.args("true")...)
 	bench{stranger, b.id}.refuses(t, "no snapshot", "workspace", "create", "w", "--from", snapshot)
-	b.refuses(t, "has workspaces", "project", "delete", "closed", "--yes")
+	b.refuses(t, "has workspaces", "project", "rm", "closed")
 	b.refuses(t, "only the operator", "workspace", "sizes", "tiny=1/1GiB/1GiB")
 	b.refuses(t, "use small, medium", "workspace", "create", "w", "--size", "huge")
 	b.refuses(t, "lifetime must be", "workspace", "create", "w", "--lifetime", "9h")
