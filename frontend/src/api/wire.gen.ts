@@ -266,6 +266,68 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/assistant": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the tenant's default assistant */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Assistant"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Name the tenant's default assistant */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Assistant"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Assistant"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/backups": {
         parameters: {
             query?: never;
@@ -2113,6 +2175,48 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/terminal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A WebSocket to one's own terminal. Each message is JSON: TerminalInput from the client, TerminalOutput from the server */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The seq of the last output that the client has, or of a screen. The default is 0. */
+                    after?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Switching Protocols */
+                101: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["TerminalOutput"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/timeline": {
         parameters: {
             query?: never;
@@ -2368,6 +2472,616 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List sessions, the most recently active first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A project's name. */
+                    project?: string;
+                    /** @description A workspace's id. */
+                    workspace?: string;
+                    /** @description With true, only personal sessions. */
+                    personal?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Start a session */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["SessionRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a session */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        /** Delete a session, with its threads and pages */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        /** Rename a session */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["SessionChange"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin another conversation in a session */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ConversationRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Conversation"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/layout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Save a session's layout */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Layout"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the messages that have become runs, the most recent first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description Only those of this conversation. */
+                    conversation?: string;
+                    /** @description How many messages a page holds: 20 by default, 200 at most. */
+                    limit?: string;
+                    /** @description The next of the page before. */
+                    page?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MessagePage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Send a message, which becomes a run */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["MessageRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Message"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/messages/{run}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Take back a message that waits, or stop one that runs */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/pages/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a page */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Make a page, or replace its text */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["PageWrite"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Delete a page */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/pages/{name}/ticks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Tick a task of a task list, or take the tick away */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["TaskTick"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Wake a session's workspace, and try its waiting messages again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a session's runs, and leave its workspace running */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/workspace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a session a workspace, or wake the one that it has */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["SessionWorkspace"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Session"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sign-in-links": {
         parameters: {
             query?: never;
@@ -2435,6 +3149,108 @@ export interface paths {
             };
         };
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/snapshots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List snapshots, the newest first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A project's name. */
+                    project?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Snapshot"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/snapshots/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a snapshot, by its id or its name */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Snapshot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        /** Have a snapshot deleted */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Snapshot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
         options?: never;
         head?: never;
         patch?: never;
@@ -3024,6 +3840,840 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspace-sizes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the sizes of workspaces, the default first */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["WorkspaceSize"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Replace the table of sizes; for the operator */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["WorkspaceSizes"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["WorkspaceSize"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List workspaces, the most recently active first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A project's name. */
+                    project?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Create a workspace, which is then starting */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["WorkspaceSpec"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a workspace, by its id or its name */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        /** Delete a workspace that has stopped or failed */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        /** Set a workspace's idle timeout, or keep it awake */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["WorkspaceChange"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/desktop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A WebSocket that carries VNC (RFB) to a workspace's desktop, in binary messages */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Switching Protocols */
+                101: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Start a workspace's desktop, unless it runs */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Desktop"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a file of a running workspace. Its ETag is its version */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description Relative to /work, or absolute in the sandbox. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/octet-stream": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Write a file of a running workspace, and make its folders */
+        put: {
+            parameters: {
+                query?: {
+                    /** @description Relative to /work, or absolute in the sandbox. */
+                    path?: string;
+                };
+                header?: {
+                    /** @description The version that the file must still have; else the answer is 412. */
+                    "If-Match"?: string;
+                    /** @description With *, a file that exists is not replaced, and the answer is 412. */
+                    "If-None-Match"?: string;
+                };
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["File"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Delete a file of a running workspace, or a folder with all that is in it */
+        delete: {
+            parameters: {
+                query?: {
+                    /** @description Relative to /work, or absolute in the sandbox. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a folder of a running workspace */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description Relative to /work, or absolute in the sandbox. */
+                    path?: string;
+                    /** @description How many levels to list: 1 by default, 16 at most. */
+                    depth?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["FileList"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/ports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the ports of a running workspace that are listened on or exposed */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Port"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/ports/{port}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Expose a port, or change whether its link is public */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    port: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["ExposeRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Port"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Remove a port's link */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    port: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/ports/{port}/enter": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Let a signed-in browser into a private link, which sends it here by itself */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The path and query to go on to. */
+                    to?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                    port: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Found */
+                302: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a workspace that has stopped or failed */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/snapshots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a snapshot made of a workspace, which keeps running */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["SnapshotRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Snapshot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a workspace stop, with or without a snapshot */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["WorkspaceStop"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/terminals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the caller's open terminals in a workspace, the oldest first */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Run"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Open a terminal in a running workspace, under the caller's name */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["TerminalRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Run"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/update": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Restart a workspace with its files, on the newest version of its image */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workspace"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a workspace's CPU, memory and disk since its latest start */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["WorkspaceSample"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/healthz": {
         parameters: {
             query?: never;
@@ -3525,6 +5175,10 @@ export interface components {
          * @enum {string}
          */
         ArgType: "string" | "integer" | "number" | "boolean" | "array";
+        /** @description Assistant names the agent that a tenant's personal sessions talk to. */
+        Assistant: {
+            agent: string;
+        };
         /** @description Attempt is one run of a step. */
         Attempt: {
             run: components["schemas"]["RunID"];
@@ -3638,6 +5292,25 @@ export interface components {
             id: string;
             subject: string;
         };
+        /** @description Conversation is one thread with one agent. Its messages run one at a time. */
+        Conversation: {
+            /** @description ID counts from "1" in each session. */
+            id: string;
+            agent: string;
+            model: string;
+            /** @description Messages counts those that have become runs. */
+            messages: number;
+            current: components["schemas"]["Message"] | null;
+            waiting: components["schemas"]["Message"][];
+            /** @description Problem says why the first that waits could not start. It is tried again when the session is resumed, or sent another. */
+            problem: string;
+        };
+        /** @description ConversationRequest asks for a conversation. */
+        ConversationRequest: {
+            /** @description Agent, if it is left out, is the tenant's default assistant, or else the first that the project offers. */
+            agent?: string;
+            model?: string;
+        };
         /** @description Copy is a folder that was staged, to become the /work of runs. */
         Copy: {
             /** @description ID follows from the archive's bytes, so the same folder staged twice is stored once. */
@@ -3654,6 +5327,23 @@ export interface components {
          * @example metered
          */
         CostSource: string;
+        /** @description Desktop is a workspace's screen, once it is running. */
+        Desktop: {
+            /** @description URL is the dashboard's page that shows it. */
+            url: string;
+            /** @description Display is the value of DISPLAY with which a program opens its windows there. */
+            display: string;
+        };
+        /** @description Ending is how a run ended. */
+        Ending: {
+            status: components["schemas"]["Status"];
+            reason: components["schemas"]["Reason"];
+            detail?: string;
+            /** @description ExitCode is 128 plus the signal's number where a signal ended the command, and nil where there was no command. */
+            exit_code?: number;
+            signal?: string;
+            peak_memory?: number;
+        };
         /** @description Event is one thing that happened to a run. A run's events are numbered 1, 2, 3, … with no holes, and their times, kept to the microsecond, never go back. */
         Event: {
             run: components["schemas"]["RunID"];
@@ -3711,6 +5401,10 @@ export interface components {
             offset: number;
             text: string;
         };
+        /** @description ExposeRequest gives a port a link, or changes who may follow the one that it has. */
+        ExposeRequest: {
+            public?: boolean;
+        };
         /** @description FailedCall is a tool call, and as its Excerpt the result. */
         FailedCall: {
             tool: string;
@@ -3737,6 +5431,20 @@ export interface components {
             /** @description Stderr is the last lines of standard error. */
             stderr?: components["schemas"]["Excerpt"];
         };
+        /** @description File is a file or a folder in a workspace. */
+        File: {
+            name: string;
+            /** @description Path is relative to /work for what lies in it, and else absolute. */
+            path: string;
+            type: components["schemas"]["FileType"];
+            /** @description Link is the target of a symbolic link. */
+            link?: string;
+            size: number;
+            /** Format: date-time */
+            modified_at: string;
+            /** @description Version changes when the file does. It is the file's ETag. */
+            version: string;
+        };
         /** @description FileChange is what a run did to one file or link. */
         FileChange: {
             path: components["schemas"]["WorkPath"];
@@ -3760,6 +5468,13 @@ export interface components {
             /** @description Hunks are those of a unified diff. A byte that is not UTF-8 is replaced. */
             hunks: string;
         };
+        /** @description FileList is what a folder holds, by name, each folder before its own content. */
+        FileList: {
+            path: string;
+            entries: components["schemas"]["File"][];
+            /** @description Truncated says that there are more entries than one listing holds. */
+            truncated: boolean;
+        };
         /** @description FileState describes a file or a symbolic link. */
         FileState: {
             link?: boolean;
@@ -3770,6 +5485,11 @@ export interface components {
             /** @description SHA256 is that of a file's bytes, or of a link's target. */
             sha256: string;
         };
+        /**
+         * @description FileType says what a name in a folder stands for.
+         * @enum {string}
+         */
+        FileType: "file" | "dir" | "other";
         /** @description FinishedStep names the run that completed a step of a mission. */
         FinishedStep: {
             step: string;
@@ -3885,6 +5605,14 @@ export interface components {
          * @enum {string}
          */
         Kind: "agent" | "tool" | "terminal";
+        /** @description Layout is a session's screen: columns from left to right, each with rows from the top. */
+        Layout: {
+            columns: components["schemas"]["PaneColumn"][];
+            /** @description Workbench names the open panel of the workbench, and is empty while that is closed. */
+            workbench?: string;
+            /** @description WorkbenchWidth is in pixels, and 0 for the usual. */
+            workbench_width?: number;
+        };
         /**
          * @description Level says how much a notice matters.
          * @enum {string}
@@ -3932,6 +5660,34 @@ export interface components {
             report_only: boolean;
             /** @description LiveCap is the most runs that one stream may carry. */
             live_cap: number;
+        };
+        /** @description Message is something said to an agent. The answer is the events of its run. */
+        Message: {
+            /** @description Run is the id that its run has, or will have once the messages before it have ended. */
+            run: components["schemas"]["RunID"];
+            conversation: string;
+            user: string;
+            text: string;
+            /** Format: date-time */
+            sent_at: string;
+            /** @description Automatic marks one by which Runwall has the agent carry on. */
+            automatic?: boolean;
+            /** @description Summary is its run as it stands, in a list of messages. */
+            summary?: components["schemas"]["Run"];
+        };
+        /** @description MessagePage is one page of the messages that have become runs, the most recent first. */
+        MessagePage: {
+            messages: components["schemas"]["Message"][];
+            /** @description Next is the page parameter of the next page; the last page has none. */
+            next?: string;
+            /** @description Behind says that history could not be read, so that only recent messages are listed. */
+            behind?: boolean;
+        };
+        /** @description MessageRequest sends a message. */
+        MessageRequest: {
+            text: string;
+            /** @description Conversation is the session's first if it is left out. */
+            conversation?: string;
         };
         /** @description Mission is a set of steps, each dispatched as a run, that start and stop together. */
         Mission: {
@@ -4018,11 +5774,66 @@ export interface components {
             /** @description Conversation makes the run a message: it gets the files of that conversation's thread, which are kept again at its end. */
             conversation?: string;
         };
+        /** @description PageInfo names a page. */
+        PageInfo: {
+            name: string;
+            kind: components["schemas"]["PageKind"];
+        };
+        /**
+         * @description PageKind says how a page's text is read.
+         * @enum {string}
+         */
+        PageKind: "markdown" | "tasks" | "sheet";
+        /** @description PageTask is one task of a task list. */
+        PageTask: {
+            /** @description Line counts from 1. */
+            line: number;
+            text: string;
+            done: boolean;
+        };
+        /** @description PageWrite makes a page, or replaces its text. */
+        PageWrite: {
+            /** @description Kind is markdown for a new page that names none. */
+            kind?: components["schemas"]["PageKind"];
+            text: string;
+            /** @description Version, if it is given, must be the page's, or 0 for a page that is not there: so nobody's change is overwritten unseen. */
+            version?: number;
+        };
+        /** @description Pane is one part of a session's screen. */
+        Pane: {
+            /** @description ID tells it from the layout's other panes. */
+            id: string;
+            /** @description Size is its share of the column's height, in proportion to the other rows'. */
+            size: number;
+            kind: components["schemas"]["PaneKind"];
+            ref?: string;
+        };
+        /** @description PaneColumn is a column of panes. */
+        PaneColumn: {
+            /** @description Size is its share of the width, in proportion to the other columns'. */
+            size: number;
+            rows: components["schemas"]["Pane"][];
+        };
+        /**
+         * @description PaneKind says what a pane holds.
+         * @enum {string}
+         */
+        PaneKind: "empty" | "conversation" | "terminal" | "page";
         /**
          * @description Permission says whether a run may call a tool.
          * @enum {string}
          */
         Permission: "allow" | "deny" | "approve";
+        /** @description Port is a TCP port of a workspace that a server listens on, or that has a link. */
+        Port: {
+            port: number;
+            listening: boolean;
+            /** @description URL is the link of a port that is exposed. */
+            url?: string;
+            /** @description Public says that the link needs no sign-in. */
+            public: boolean;
+            exposed_by?: string;
+        };
         /** @description Problem is an error whose text is meant for the caller. It travels as application/problem+json (RFC 9457). Any other error reaches a client only as "internal error". */
         Problem: {
             status: number;
@@ -4433,6 +6244,68 @@ export interface components {
         SecretValue: {
             value: string;
         };
+        /** @description Session is conversations with agents, and the panes that show them. */
+        Session: {
+            id: string;
+            tenant: components["schemas"]["TenantID"];
+            /** @description Title is taken from the first message, unless one was given. */
+            title: string;
+            /** @description Project is empty for a personal session, which only its owner and the tenant's admins see. */
+            project: string;
+            personal: boolean;
+            owner: string;
+            /** @description Workspace is the id of the one that it works in, once it has one. */
+            workspace: string;
+            status: components["schemas"]["SessionStatus"];
+            /** @description Detail says why it is paused or has ended. */
+            detail: string;
+            conversations: components["schemas"]["Conversation"][];
+            pages: components["schemas"]["PageInfo"][];
+            layout: components["schemas"]["Layout"];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            active_at: string;
+        };
+        /** @description SessionChange renames a session. */
+        SessionChange: {
+            title: string;
+        };
+        /** @description SessionPage is a document that is kept with a session. It needs no workspace. */
+        SessionPage: {
+            name: string;
+            kind: components["schemas"]["PageKind"];
+            text: string;
+            /** @description Tasks are those of a task list. */
+            tasks: components["schemas"]["PageTask"][];
+            /** @description Version counts its changes from 1. */
+            version: number;
+            updated_by: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        /** @description SessionRequest asks for a session, with its first conversation. */
+        SessionRequest: {
+            title?: string;
+            /** @description Project, if it is left out, is the workspace's. With neither, or with Personal, the session is personal. */
+            project?: string;
+            personal?: boolean;
+            /** @description Workspace names one to share. Without it, the session gets its own when it first needs one. */
+            workspace?: string;
+            /** @description Agent, if it is left out, is the tenant's default assistant, or else the first that the project offers. */
+            agent?: string;
+            model?: string;
+        };
+        /**
+         * @description SessionStatus is where a session stands.
+         * @enum {string}
+         */
+        SessionStatus: "idle" | "working" | "paused" | "stopped" | "ended";
+        /** @description SessionWorkspace asks for a session to have a running workspace. */
+        SessionWorkspace: {
+            /** @description Workspace names one to share. Without it, a session that has none gets its own. */
+            workspace?: string;
+        };
         /** @description SignInLink signs one browser in, once. */
         SignInLink: {
             url: string;
@@ -4445,6 +6318,41 @@ export interface components {
             /** @description URL begins a sign-in. Its parameter next names the page to come back to. */
             url: string;
         };
+        /** @description Snapshot is a workspace's files at one time: /work, the home folder, and what it changed in its root. */
+        Snapshot: {
+            id: string;
+            tenant: components["schemas"]["TenantID"];
+            name: string;
+            project: string;
+            owner: string;
+            private: boolean;
+            /** @description Workspace is the id of its source. The next four are what that was called, ran on and had. */
+            workspace: string;
+            workspace_name: string;
+            image: string;
+            workspace_size: string;
+            storage: number;
+            /** @description Automatic marks one that a stop made. The workspace's next stop replaces it. */
+            automatic: boolean;
+            status: components["schemas"]["SnapshotStatus"];
+            /** @description Detail says why it failed. */
+            detail: string;
+            /** @description Size is what it takes in the store, compressed. */
+            size: number;
+            /** @description NeededBy names the workspaces that could not start without it. */
+            needed_by: string[];
+            /** Format: date-time */
+            created_at: string;
+        };
+        /** @description SnapshotRequest asks for a snapshot of a running workspace. */
+        SnapshotRequest: {
+            name: string;
+        };
+        /**
+         * @description SnapshotStatus is where a snapshot stands.
+         * @enum {string}
+         */
+        SnapshotStatus: "creating" | "ready" | "failed" | "deleting";
         /** @description Spend is what runs have cost. Groups and Rows each add up to Total. */
         Spend: {
             by: string;
@@ -4534,11 +6442,49 @@ export interface components {
          * @enum {string}
          */
         StreamNoticeType: "summary" | "synced" | "error" | "heartbeat";
+        /** @description TaskTick ticks a task of a task list, or takes the tick away. */
+        TaskTick: {
+            /** @description Task is the task's text. Line tells it from others that have the same. */
+            task: string;
+            line?: number;
+            done: boolean;
+        };
         /** @description TenantID is a tenant's name, the only scope that data has. */
         TenantID: string;
         /** @description TenantRequest asks for a new tenant. */
         TenantRequest: {
             name: components["schemas"]["TenantID"];
+        };
+        /** @description TerminalInput is a client's message on a terminal's WebSocket: keys, a new size, or both. */
+        TerminalInput: {
+            text?: string;
+            /** @description Base64 takes the place of Text for bytes that are not UTF-8. */
+            base64?: string;
+            cols?: number;
+            rows?: number;
+        };
+        /** @description TerminalOutput is the server's message on a terminal's WebSocket. One with Ending or Problem is the last. */
+        TerminalOutput: {
+            /** @description Seq is the parameter "after" with which to connect again. */
+            seq?: number;
+            data?: string;
+            cols?: number;
+            rows?: number;
+            /** @description Past marks output from before the connection: nobody waits any longer for answers to the queries in it. */
+            past?: boolean;
+            ending?: components["schemas"]["Ending"];
+            problem?: components["schemas"]["Problem"];
+        };
+        /** @description TerminalRequest asks for a terminal in a workspace. All of it may be left out. */
+        TerminalRequest: {
+            /** @description Command takes the place of the shell. */
+            command?: string[];
+            cols?: number;
+            rows?: number;
+            /** @description Allow, Secrets and Gateway are as for any run. */
+            allow?: string[];
+            secrets?: string[];
+            gateway?: string;
         };
         /** @description Token describes an API token. Only its hash is stored. */
         Token: {
@@ -4616,6 +6562,140 @@ export interface components {
         };
         /** @description WorkPath is a path beneath /work. One that is not UTF-8, holds what cannot be printed, or begins with a double quote is given in double quotes, with the escapes of C and Go. */
         WorkPath: string;
+        /** @description Workspace is a long-lived sandbox, in which any number of runs work on the same files. */
+        Workspace: {
+            id: string;
+            tenant: components["schemas"]["TenantID"];
+            name: string;
+            /** @description Project may be empty for a private workspace. */
+            project: string;
+            owner: string;
+            private: boolean;
+            image: string;
+            repo: string;
+            allow: string[];
+            size: string;
+            cpus: number;
+            memory: number;
+            storage: number;
+            /**
+             * @description Lifetime and IdleTimeout are 0 where there is none.
+             * @example 90s
+             * @example 24h
+             */
+            lifetime: string;
+            /**
+             * @example 90s
+             * @example 24h
+             */
+            idle_timeout: string;
+            snapshot_on_stop: boolean;
+            status: components["schemas"]["WorkspaceStatus"];
+            /** @description Detail says why the workspace stopped or failed, or why it did not stop. */
+            detail: string;
+            /** @description Runner names the runner that has its files, and Region is that runner's label. */
+            runner: string;
+            region: string;
+            sandbox: string;
+            /** @description Snapshot is the id of the snapshot that its next start takes its files from. */
+            snapshot: string;
+            /** @description Resumable says that it is down and can be started. A stopped one that is not has lost its files for good. */
+            resumable: boolean;
+            /** @description Outdated says that its image has a newer version than the one it runs on. */
+            outdated: boolean;
+            usage: components["schemas"]["WorkspaceSample"] | null;
+            /** Format: date-time */
+            created_at: string;
+            started_at: string | null;
+            stopped_at: string | null;
+            /** Format: date-time */
+            active_at: string;
+            awake_until: string | null;
+            stops_at: string | null;
+        };
+        /** @description WorkspaceChange changes when a workspace stops. What it leaves out stays. */
+        WorkspaceChange: {
+            /**
+             * @description IdleTimeout is 0 for never.
+             * @example 90s
+             * @example 24h
+             */
+            idle_timeout?: string;
+            /**
+             * @description KeepAwake suspends the idle timeout for that long from now, within the lifetime. 0 ends that.
+             * @example 90s
+             * @example 24h
+             */
+            keep_awake?: string;
+        };
+        /** @description WorkspaceSample is what a workspace used at one time. A figure that its runner cannot measure is null. */
+        WorkspaceSample: {
+            /** Format: date-time */
+            at: string;
+            /** @description CPUs is how many it kept busy since the sample before. */
+            cpus: number;
+            memory: number | null;
+            disk: number | null;
+        };
+        /** @description WorkspaceSize is a row of the operator's table of sizes. */
+        WorkspaceSize: {
+            name: string;
+            cpus: number;
+            memory: number;
+            /** @description Storage is what a workspace of this size gets unless it asks for less. */
+            storage: number;
+            /** @description Available says that some runner can hold the size. It is ignored in a request. */
+            available?: boolean;
+        };
+        /** @description WorkspaceSizes replaces the table of sizes. Its first row becomes the default. */
+        WorkspaceSizes: {
+            sizes: components["schemas"]["WorkspaceSize"][];
+        };
+        /** @description WorkspaceSpec asks for a workspace. Only the name is needed. */
+        WorkspaceSpec: {
+            name: string;
+            /** @description Project, left out, is "default", or none for a private workspace. */
+            project?: string;
+            /** @description Private keeps the workspace, its snapshots and its runs to its owner and the tenant's admins. */
+            private?: boolean;
+            /** @description Image is as a run's. Left out, it is the snapshot's, else "host". */
+            image?: string;
+            /** @description From is the name or the id of a snapshot, whose files the workspace starts with. */
+            from?: string;
+            /** @description Repo is URL[#REF] of a git repository to clone. */
+            repo?: string;
+            /** @description RepoSecret is as a run's. */
+            repo_secret?: string;
+            /** @description Size is a name in the table of sizes. Left out, it is the snapshot's, else the first. */
+            size?: string;
+            storage?: number;
+            /** @description Allow lists HOST:PORT that every run in the workspace may reach, unless it asks to be sealed. */
+            allow?: string[];
+            /**
+             * @description Lifetime is how long after each start the workspace stops: 8h if it is left out, and 0 for no limit.
+             * @example 90s
+             * @example 24h
+             */
+            lifetime?: string;
+            /**
+             * @description IdleTimeout is how long after its last activity it stops: 30m if it is left out, and 0 for never.
+             * @example 90s
+             * @example 24h
+             */
+            idle_timeout?: string;
+            /** @description SnapshotOnStop is true if it is left out. */
+            snapshot_on_stop?: boolean;
+        };
+        /**
+         * @description WorkspaceStatus is where a workspace stands.
+         * @enum {string}
+         */
+        WorkspaceStatus: "starting" | "running" | "stopping" | "stopped" | "failed";
+        /** @description WorkspaceStop asks for a workspace to stop. */
+        WorkspaceStop: {
+            /** @description Snapshot, if it is left out, follows the workspace's snapshot_on_stop. Without one its files are deleted. */
+            snapshot?: boolean;
+        };
     };
     responses: {
         /** @description Why the request was refused. */
@@ -4644,6 +6724,7 @@ export type Approval = components['schemas']['Approval'];
 export type ApprovalAction = components['schemas']['ApprovalAction'];
 export type ApprovalRequest = components['schemas']['ApprovalRequest'];
 export type ArgType = components['schemas']['ArgType'];
+export type Assistant = components['schemas']['Assistant'];
 export type Attempt = components['schemas']['Attempt'];
 export type Attention = components['schemas']['Attention'];
 export type Audit = components['schemas']['Audit'];
@@ -4657,16 +6738,24 @@ export type Changes = components['schemas']['Changes'];
 export type Checkout = components['schemas']['Checkout'];
 export type Class = components['schemas']['Class'];
 export type Commit = components['schemas']['Commit'];
+export type Conversation = components['schemas']['Conversation'];
+export type ConversationRequest = components['schemas']['ConversationRequest'];
 export type Copy = components['schemas']['Copy'];
 export type CostSource = components['schemas']['CostSource'];
+export type Desktop = components['schemas']['Desktop'];
+export type Ending = components['schemas']['Ending'];
 export type Event = components['schemas']['Event'];
 export type EventType = components['schemas']['EventType'];
 export type Excerpt = components['schemas']['Excerpt'];
+export type ExposeRequest = components['schemas']['ExposeRequest'];
 export type FailedCall = components['schemas']['FailedCall'];
 export type Failure = components['schemas']['Failure'];
+export type File = components['schemas']['File'];
 export type FileChange = components['schemas']['FileChange'];
 export type FileDiff = components['schemas']['FileDiff'];
+export type FileList = components['schemas']['FileList'];
 export type FileState = components['schemas']['FileState'];
+export type FileType = components['schemas']['FileType'];
 export type FinishedStep = components['schemas']['FinishedStep'];
 export type FolderChange = components['schemas']['FolderChange'];
 export type Format = components['schemas']['Format'];
@@ -4681,12 +6770,16 @@ export type InboxReply = components['schemas']['InboxReply'];
 export type InboxStatus = components['schemas']['InboxStatus'];
 export type Keep = components['schemas']['Keep'];
 export type Kind = components['schemas']['Kind'];
+export type Layout = components['schemas']['Layout'];
 export type Level = components['schemas']['Level'];
 export type Load = components['schemas']['Load'];
 export type Mark = components['schemas']['Mark'];
 export type MarkKind = components['schemas']['MarkKind'];
 export type MarkPage = components['schemas']['MarkPage'];
 export type Me = components['schemas']['Me'];
+export type Message = components['schemas']['Message'];
+export type MessagePage = components['schemas']['MessagePage'];
+export type MessageRequest = components['schemas']['MessageRequest'];
 export type Mission = components['schemas']['Mission'];
 export type MissionID = components['schemas']['MissionID'];
 export type MissionPage = components['schemas']['MissionPage'];
@@ -4694,7 +6787,15 @@ export type MissionRequest = components['schemas']['MissionRequest'];
 export type Need = components['schemas']['Need'];
 export type NewToken = components['schemas']['NewToken'];
 export type Origin = components['schemas']['Origin'];
+export type PageInfo = components['schemas']['PageInfo'];
+export type PageKind = components['schemas']['PageKind'];
+export type PageTask = components['schemas']['PageTask'];
+export type PageWrite = components['schemas']['PageWrite'];
+export type Pane = components['schemas']['Pane'];
+export type PaneColumn = components['schemas']['PaneColumn'];
+export type PaneKind = components['schemas']['PaneKind'];
 export type Permission = components['schemas']['Permission'];
+export type Port = components['schemas']['Port'];
 export type Problem = components['schemas']['Problem'];
 export type Project = components['schemas']['Project'];
 export type ProjectChange = components['schemas']['ProjectChange'];
@@ -4716,8 +6817,17 @@ export type SearchHit = components['schemas']['SearchHit'];
 export type SearchPage = components['schemas']['SearchPage'];
 export type Secret = components['schemas']['Secret'];
 export type SecretValue = components['schemas']['SecretValue'];
+export type Session = components['schemas']['Session'];
+export type SessionChange = components['schemas']['SessionChange'];
+export type SessionPage = components['schemas']['SessionPage'];
+export type SessionRequest = components['schemas']['SessionRequest'];
+export type SessionStatus = components['schemas']['SessionStatus'];
+export type SessionWorkspace = components['schemas']['SessionWorkspace'];
 export type SignInLink = components['schemas']['SignInLink'];
 export type SignInProvider = components['schemas']['SignInProvider'];
+export type Snapshot = components['schemas']['Snapshot'];
+export type SnapshotRequest = components['schemas']['SnapshotRequest'];
+export type SnapshotStatus = components['schemas']['SnapshotStatus'];
 export type Spend = components['schemas']['Spend'];
 export type SpendGroup = components['schemas']['SpendGroup'];
 export type SpendRow = components['schemas']['SpendRow'];
@@ -4728,8 +6838,12 @@ export type StepStatus = components['schemas']['StepStatus'];
 export type Stream = components['schemas']['Stream'];
 export type StreamNotice = components['schemas']['StreamNotice'];
 export type StreamNoticeType = components['schemas']['StreamNoticeType'];
+export type TaskTick = components['schemas']['TaskTick'];
 export type TenantID = components['schemas']['TenantID'];
 export type TenantRequest = components['schemas']['TenantRequest'];
+export type TerminalInput = components['schemas']['TerminalInput'];
+export type TerminalOutput = components['schemas']['TerminalOutput'];
+export type TerminalRequest = components['schemas']['TerminalRequest'];
 export type Token = components['schemas']['Token'];
 export type TokenRequest = components['schemas']['TokenRequest'];
 export type Tokens = components['schemas']['Tokens'];
@@ -4739,6 +6853,14 @@ export type TranscriptPage = components['schemas']['TranscriptPage'];
 export type User = components['schemas']['User'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type WorkPath = components['schemas']['WorkPath'];
+export type Workspace = components['schemas']['Workspace'];
+export type WorkspaceChange = components['schemas']['WorkspaceChange'];
+export type WorkspaceSample = components['schemas']['WorkspaceSample'];
+export type WorkspaceSize = components['schemas']['WorkspaceSize'];
+export type WorkspaceSizes = components['schemas']['WorkspaceSizes'];
+export type WorkspaceSpec = components['schemas']['WorkspaceSpec'];
+export type WorkspaceStatus = components['schemas']['WorkspaceStatus'];
+export type WorkspaceStop = components['schemas']['WorkspaceStop'];
 export type ResponseProblem = components['responses']['Problem'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

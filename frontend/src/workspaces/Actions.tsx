@@ -1,0 +1,116 @@
+import { ArrowUpCircle, Camera, Coffee, Timer, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import type { Workspace } from "../api/wire.gen";
+import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { Button } from "../ui/Button";
+import { Select, TextField } from "../ui/fields";
+import { shortId } from "../ui/format";
+import { change, isDown, workspacePath } from "./api";
+import { FormDialog } from "./FormDialog";
+import { PowerButton } from "./PowerButton";
+import { awakeSpans, idleTimeouts, NONE, spanText } from "./words";
+
+interface ActionProps {
+  workspace: Workspace;
+  onClose: () => void;
+}
+
+const isRunning = ({ status }: Workspace): boolean => status === "running";
+
+const actions = [
+  { label: "Snapshot", icon: Camera, when: isRunning, Dialog: SnapshotDialog },
+  { label: "Keep awake", icon: Coffee, when: isRunning, Dialog: KeepAwakeDialog },
+  { label: "Idle limit", icon: Timer, when: (w: Workspace) => !isDown(w) || w.resumable, Dialog: IdleDialog },
+  { label: "Update", icon: ArrowUpCircle, when: (w: Workspace) => isRunning(w) && w.outdated, Dialog: UpdateDialog },
+  { label: "Delete", icon: Trash2, when: isDown, Dialog: DeleteDialog },
+];
+
+/** All that can be done to a workspace as it stands. */
+export function Actions({ workspace }: { workspace: Workspace }): ReactNode {
+  const [open, setOpen] = useState<(typeof actions)[number]>();
+  if (!useMayActIn(workspace.project || DEFAULT_PROJECT)) return null;
+  return (
+    <>
+      {actions
+        .filter(({ when }) => when(workspace))
+        .map((action) => (
+          <Button key={action.label} icon={action.icon} onClick={() => setOpen(action)}>
+            {action.label}
+          </Button>
+        ))}
+      <PowerButton workspace={workspace} />
+      {open && <open.Dialog workspace={workspace} onClose={() => setOpen(undefined)} />}
+    </>
+  );
+}
+
+function SnapshotDialog({ workspace, onClose }: ActionProps): ReactNode {
+  const [, navigate] = useLocation();
+  const [name, setName] = useState("");
+  const path = workspacePath(workspace.id, "snapshots");
+  const take = (): Promise<void> => change(path, { body: { name } }).then(() => navigate(path));
+  return (
+    <FormDialog title={`Snapshot ${workspace.name}`} action="Take snapshot" onSubmit={take} onClose={onClose}>
+      <p>It keeps /work and whatever was installed. The workspace keeps running.</p>
+      <TextField label="Name" required maxLength={100} value={name} onChange={setName} />
+    </FormDialog>
+  );
+}
+
+function KeepAwakeDialog({ workspace, onClose }: ActionProps): ReactNode {
+  const [span, setSpan] = useState("1h");
+  const options = workspace.awake_until ? [...awakeSpans, { value: NONE, label: "No longer" }] : awakeSpans;
+  const hint = workspace.lifetime === NONE ? undefined : `Its lifetime of ${spanText(workspace.lifetime)} still holds.`;
+  return (
+    <FormDialog
+      title={`Keep ${workspace.name} awake`}
+      action="Keep awake"
+      onSubmit={() => change(workspacePath(workspace.id), { method: "PATCH", body: { keep_awake: span } })}
+      onClose={onClose}
+    >
+      <Select label="Do not stop it for being idle for" hint={hint} options={options} value={span} onChange={setSpan} />
+    </FormDialog>
+  );
+}
+
+function IdleDialog({ workspace, onClose }: ActionProps): ReactNode {
+  const present = workspace.idle_timeout;
+  const [span, setSpan] = useState(present);
+  const usual = idleTimeouts.some(({ value }) => value === present);
+  const options = usual ? idleTimeouts : [{ value: present, label: present }, ...idleTimeouts];
+  return (
+    <FormDialog
+      title={`Idle limit of ${workspace.name}`}
+      action="Save"
+      onSubmit={() => change(workspacePath(workspace.id), { method: "PATCH", body: { idle_timeout: span } })}
+      onClose={onClose}
+    >
+      <Select label="Stop it when it has been idle for" options={options} value={span} onChange={setSpan} />
+    </FormDialog>
+  );
+}
+
+function UpdateDialog({ workspace, onClose }: ActionProps): ReactNode {
+  const update = (): Promise<void> => change(workspacePath(workspace.id, "update"));
+  return (
+    <FormDialog title={`Update ${workspace.name}`} action="Update and restart" onSubmit={update} onClose={onClose}>
+      <p>It restarts on the newest version of its image, with its files. Everything that runs in it ends.</p>
+    </FormDialog>
+  );
+}
+
+function DeleteDialog({ workspace, onClose }: ActionProps): ReactNode {
+  const [, navigate] = useLocation();
+  return (
+    <FormDialog
+      title={`Delete ${workspace.name}`}
+      action="Delete workspace"
+      confirm={{ what: "id", answers: [shortId(workspace.id), workspace.id] }}
+      onSubmit={() => change(workspacePath(workspace.id), { method: "DELETE" }).then(() => navigate("/workspaces"))}
+      onClose={onClose}
+    >
+      <p>Its files are deleted for good. Its runs, its conversations and the snapshots that people took are kept.</p>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,100 @@
+import { Camera, Container } from "lucide-react";
+import type { ComponentType, ReactNode } from "react";
+import { Link, useParams } from "wouter";
+import { statusOf } from "../api/http";
+import type { Workspace } from "../api/wire.gen";
+import { useNow } from "../live/clock";
+import { StatusBadge } from "../ui/badges";
+import { capitalize, DASH, formatBytes, formatCount, formatDuration } from "../ui/format";
+import { Page } from "../ui/Page";
+import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Tabs } from "../ui/Tabs";
+import { Actions } from "./Actions";
+import { isDown, useSessionCount, useSnapshots, useWorkspace, workspacePath } from "./api";
+import { Figures } from "./Figures";
+import { Overview } from "./Overview";
+import { SnapshotTable } from "./SnapshotTable";
+import { Usage } from "./Usage";
+import { sizeText } from "./words";
+
+interface Of {
+  workspace: Workspace;
+}
+
+const tabs: readonly { slug: string; label: string; component: ComponentType<Of> }[] = [
+  { slug: "", label: "Overview", component: Overview },
+  { slug: "usage", label: "Usage", component: Usage },
+  { slug: "snapshots", label: "Snapshots", component: Snapshots },
+];
+
+export function WorkspacePage(): ReactNode {
+  const { id, tab = "" } = useParams<{ id: string; tab?: string }>();
+  const { data: workspace, error, refetch } = useWorkspace(id);
+  if (workspace && statusOf(error) !== 404) return <Found workspace={workspace} slug={tab} />;
+  return (
+    <Page title="Workspace">
+      {statusOf(error) === 404 ? (
+        <Empty icon={Container} title="There is no such workspace">
+          <Link href="/workspaces">See all workspaces</Link>
+        </Empty>
+      ) : error ? (
+        <Failure error={error} retry={refetch} />
+      ) : (
+        <Loading what="the workspace" />
+      )}
+    </Page>
+  );
+}
+
+function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
+  const { id, status, detail, usage } = workspace;
+  const sessionsIn = useSessionCount({ workspace: id });
+  const open = tabs.find((tab) => tab.slug === slug) ?? tabs[0];
+  const storage = formatBytes(workspace.storage);
+  return (
+    <Page
+      title={workspace.name}
+      summary={<span className="mono">{id}</span>}
+      actions={<Actions workspace={workspace} />}
+    >
+      {detail && (
+        <Notice tone={status === "stopped" ? undefined : "bad"}>
+          {capitalize(detail)}
+          {status === "stopped" && !workspace.resumable && ". It has no snapshot, so it cannot resume."}
+        </Notice>
+      )}
+      <Figures
+        figures={{
+          Status: <StatusBadge status={status} />,
+          Sessions: formatCount(sessionsIn(id)),
+          Uptime: <Uptime workspace={workspace} />,
+          Size: sizeText(workspace),
+          Storage: usage?.disk == null ? storage : `${formatBytes(usage.disk)} of ${storage}`,
+        }}
+      />
+      <Tabs
+        label="Workspace"
+        tabs={tabs.map((tab) => ({ href: workspacePath(id, tab.slug), label: tab.label, current: tab === open }))}
+      />
+      {open && <open.component workspace={workspace} />}
+    </Page>
+  );
+}
+
+function Uptime({ workspace }: Of): ReactNode {
+  const since = isDown(workspace) || workspace.status === "starting" ? null : workspace.started_at;
+  const ms = Math.max(0, useNow(since !== null) - Date.parse(since ?? ""));
+  return since ? formatDuration(ms - (ms % 1000)) : DASH;
+}
+
+function Snapshots({ workspace }: Of): ReactNode {
+  const list = useSnapshots(workspace.project);
+  const own = list.data?.filter((snapshot) => snapshot.workspace === workspace.id);
+  if (!own) return list.error ? <Failure error={list.error} retry={list.refetch} /> : <Loading what="snapshots" />;
+  if (own.length > 0) return <SnapshotTable snapshots={own} />;
+  return (
+    <Empty icon={Camera} title="No snapshots yet">
+      <p>A snapshot keeps /work and whatever was installed. Any number of workspaces can start from one.</p>
+    </Empty>
+  );
+}
