@@ -3,7 +3,10 @@ import type { ComponentType, ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { statusOf } from "../api/http";
 import type { Workspace } from "../api/wire.gen";
+import { type Way, wayPath } from "../inside/paths";
 import { useNow } from "../live/clock";
+import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { TerminalDrawer } from "../shells/TerminalDrawer";
 import { StatusBadge } from "../ui/badges";
 import { capitalize, DASH, formatBytes, formatCount, formatDuration } from "../ui/format";
 import { Page } from "../ui/Page";
@@ -26,6 +29,8 @@ const tabs: readonly { slug: string; label: string; component: ComponentType<Of>
   { slug: "usage", label: "Usage", component: Usage },
   { slug: "snapshots", label: "Snapshots", component: Snapshots },
 ];
+
+const ways: readonly Way[] = ["terminal", "files", "ports", "desktop"];
 
 export function WorkspacePage(): ReactNode {
   const { id, tab = "" } = useParams<{ id: string; tab?: string }>();
@@ -50,6 +55,7 @@ function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
   const { id, status, detail, usage } = workspace;
   const sessionsIn = useSessionCount({ workspace: id });
   const open = tabs.find((tab) => tab.slug === slug) ?? tabs[0];
+  const mayEnter = useMayActIn(workspace.project || DEFAULT_PROJECT) && status === "running";
   const storage = formatBytes(workspace.storage);
   return (
     <Page
@@ -74,9 +80,13 @@ function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
       />
       <Tabs
         label="Workspace"
-        tabs={tabs.map((tab) => ({ href: workspacePath(id, tab.slug), label: tab.label, current: tab === open }))}
+        tabs={[
+          ...tabs.map((tab) => ({ href: workspacePath(id, tab.slug), label: tab.label, current: tab === open })),
+          ...(mayEnter ? ways : []).map((way) => ({ href: wayPath(id, way), label: capitalize(way), current: false })),
+        ]}
       />
       {open && <open.component workspace={workspace} />}
+      {mayEnter && <TerminalDrawer workspace={id} />}
     </Page>
   );
 }
