@@ -1,0 +1,33 @@
+import { useMutation } from "@tanstack/react-query";
+import { SquareTerminal } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/http";
+import type { Workspace } from "../api/wire.gen";
+import { BUSY_MS, changeSession, sessionPath } from "../sessions/api";
+import { useScreen } from "../sessions/screen";
+import { openTerminal } from "../shells/api";
+import { Button } from "../ui/Button";
+import { Notice } from "../ui/states";
+
+/** Opens a terminal in the session's workspace, which it starts first if it must. */
+export function NewTerminal({ onOpened }: { onOpened: (terminal: string) => void }): ReactNode {
+  const { session } = useScreen();
+  const open = useMutation({
+    mutationFn: async () => {
+      const { workspace } = await changeSession(sessionPath(session.id, "workspace"), { method: "POST", body: {} });
+      while ((await api<Workspace>(`/workspaces/${workspace}`)).status === "starting") {
+        await new Promise((resolve) => setTimeout(resolve, BUSY_MS));
+      }
+      return openTerminal(workspace);
+    },
+    onSuccess: (terminal) => onOpened(terminal.id),
+  });
+  return (
+    <>
+      <Button icon={SquareTerminal} disabled={open.isPending} onClick={() => open.mutate()}>
+        {open.isPending ? "Opening…" : "New terminal"}
+      </Button>
+      {open.error && <Notice tone="bad">{open.error.message}</Notice>}
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+package workbench
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/runner/control/sessions"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	maxMemoryFiles = 50
+	maxMemoryText  = 64 << 10
+)
+
+// instructions are the files that the agents read wherever they work.
+var instructions = []string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md"}
+
+func isMemory(name string) bool {
+	inFolder := func(folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") }
+	notes := inFolder(".claude/rules") || strings.HasPrefix(name, ".") && (inFolder("memory") || inFolder("memories"))
+	return slices.Contains(instructions, path.Base(name)) || notes && path.Ext(name) == ".md"
+}
+
+// Memory returns the memory files in a session's workspace, if that is running, and in its agents' threads.
+func (w *Workbench) Memory(ctx context.Context, caller schemas.Caller, id string) (memory []schemas.MemoryFile, _ error) {
+	session, err := w.cfg.Sessions.Get(ctx, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	wanted := func(name string) bool { return len(memory) < maxMemoryFiles && isMemory(name) }
+	add := func(name, conversation string, body io.Reader) error {
+		text, err := io.ReadAll(io.LimitReader(body, maxMemoryText))
+		memory = append(memory, schemas.MemoryFile{
+			Path: strings.ToValidUTF8(name, "\ufffd"), Conversation: conversation, Text: strings.ToValidUTF8(string(text), "\ufffd"),
+		})
+		return err
+	}
+	err = w.eachFile(ctx, caller, session.Workspace, func(file schemas.File) error {
+		if !wanted(file.Path) {
+			return nil
+		}
+		content, err := w.cfg.Files.Read(ctx, caller, session.Workspace, file.Path)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		return add(file.Path, "", content)
+	})
+	if status := schemas.StatusOf(err); err != nil && status != http.StatusConflict && status != http.StatusNotFound {
+		return nil, err
+	}
+	for _, c := range session.Conversations {
+		err := w.cfg.Workdir.ReadThread(ctx, sessions.ThreadOf(&session, c.ID), func(name string, body io.Reader) error {
+			if !wanted(name) {
+				return nil
+			}
+			return add("~/"+name, c.ID, body)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return memory, nil
+}
