@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
@@ -36,6 +37,9 @@ func TestTheWorkbenchShowsWhatAgentsPlanWriteAndRemember(t *testing.T) {
 	}
 	if got := servertest.JSON[[]schemas.Artifact](t, owner, "session", "artifacts", id); len(got) != 1 || got[0].Path != "docs/report.md" {
 		t.Errorf("artifacts: got %+v", got)
+	}
+	if got := owner.Must(t, "session", "changes", id); !strings.Contains(got, "docs/report.md") || !strings.Contains(got, "by-a-person.md") {
+		t.Errorf("changes: got %s", got)
 	}
 	memory := []schemas.MemoryFile{{Path: "AGENTS.md", Text: "rules\n"}, {Path: "~/.claude/memory/facts.md", Conversation: "1", Text: "note\n"}}
 	if got := servertest.JSON[[]schemas.MemoryFile](t, owner, "session", "memory", id); !slices.Equal(got, memory) {

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { FileCheck, FileClock, FileQuestion } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { api } from "../api/http";
+import { queryClient } from "../api/queries";
 import { hasEnded } from "../api/runs";
 import type { Changes, FileChange, Run } from "../api/wire.gen";
 import { Button } from "../ui/Button";
@@ -12,6 +13,7 @@ import { History } from "./History";
 import { Leave } from "./Leave";
 import "./changes.css";
 
+const COMPARE_MS = 15_000;
 const FILES_AT_ONCE = 200;
 /** The first so many files are open from the start, if their diffs are no longer than so many lines. */
 const [OPEN_FILES, OPEN_LINES] = [10, 400];
@@ -27,6 +29,22 @@ export function ChangesPanel({ run }: { run: Run }): ReactNode {
           <p>Its changes are stored when it ends, however it ends.</p>
         </Empty>
       )}
+    </section>
+  );
+}
+
+/** How a workspace's /work differs from what it began with. It is compared again whenever `stamp` changes, and now and then. */
+export function WorkspaceChanges({ workspace, stamp }: { workspace: string; stamp: string }): ReactNode {
+  const base = `/workspaces/${workspace}/changes`;
+  useEffect(() => {
+    const compare = (): Promise<void> => queryClient.invalidateQueries({ queryKey: [base, "list"] }, { cancelRefetch: false });
+    if (stamp) void compare();
+    const timer = setInterval(() => document.hidden || compare(), COMPARE_MS);
+    return () => clearInterval(timer);
+  }, [base, stamp]);
+  return (
+    <section className="changes" aria-label="Changes">
+      <Loaded key={base} base={base} />
     </section>
   );
 }

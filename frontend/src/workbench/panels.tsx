@@ -33,7 +33,7 @@ function inWorkspace(load: () => Promise<ComponentType<{ workspace: string }>>):
   return () => <InWorkspace>{(workspace) => <Inner workspace={workspace} />}</InWorkspace>;
 }
 
-const Changes = inWorkspace(async () => (await import("../changes/ChangesPanel")).ChangesPanel);
+const Changes = inWorkspace(async () => (await import("./SessionChanges")).SessionChanges);
 const Files = inWorkspace(async () => (await import("../files/FilesPanel")).FilesPanel);
 const Artifacts = inWorkspace(async () => (await import("./ArtifactsPanel")).ArtifactsPanel);
 const Terminal = inWorkspace(async () => (await import("../shells/TerminalTabs")).TerminalTabs);

@@ -9,10 +9,13 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/runwall/runwall/ingest/agenda"
+	"github.com/runwall/runwall/runner/control/changes"
 	"github.com/runwall/runwall/runner/control/files"
 	"github.com/runwall/runwall/runner/control/sessions"
 	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/runner/control/workspaces"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/link"
 	"github.com/runwall/runwall/stream/record"
 )
 
@@ -25,10 +28,13 @@ const (
 
 // Config is what a Workbench works with.
 type Config struct {
-	Sessions *sessions.Service
-	Record   *record.Record
-	Workdir  *workdir.Store
-	Files    *files.Service
+	Sessions   *sessions.Service
+	Record     *record.Record
+	Workdir    *workdir.Store
+	Files      *files.Service
+	Workspaces *workspaces.Service
+	Changes    *changes.Service
+	Dialer     *link.Dialer
 }
 
 // Workbench is safe for concurrent use.

@@ -9,11 +9,22 @@ import (
 	"strings"
 
 	"github.com/runwall/runwall/runner/control/repos"
+	"github.com/runwall/runwall/runner/control/workdir"
 )
 
-// Fill gives a new workspace's /work its repository. It is called once, after the files of a snapshot
+// Fill gives a new workspace's /work its repository, and notes what it then holds. It is called once, after the files of a snapshot
 // are there and before any run. Where those have taken /work, the clone gets a folder in it.
 func (p *Post) Fill(ctx context.Context, w *Stored, work string, uid, gid int) error {
+	if err := p.clone(ctx, w, work, uid, gid); err != nil {
+		return err
+	}
+	if err := p.service.cfg.Workdir.Baseline(ctx, workdir.WorkspaceShelf(w.Tenant, w.ID), work, nil); err != nil {
+		p.service.cfg.Bus.Logger.Warn("a workspace's changes cannot be shown", "workspace", w.ID, "error", err)
+	}
+	return nil
+}
+
+func (p *Post) clone(ctx context.Context, w *Stored, work string, uid, gid int) error {
 	if w.Repo == "" {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/state"
 )
@@ -85,7 +86,7 @@ func (s *Service) Delete(ctx context.Context, caller schemas.Caller, id string) 
 			return schemas.Conflictf("the workspace %s is %s: stop it first", w.Name, w.Status)
 		}
 		if err := s.workspaces.DeleteAt(ctx, key, revision); !errors.Is(err, state.ErrChanged) {
-			return cmp.Or(err, s.series.Delete(ctx, key))
+			return cmp.Or(err, s.series.Delete(ctx, key), s.cfg.Workdir.Clear(ctx, workdir.WorkspaceShelf(w.Tenant, w.ID)))
 		}
 	}
 }

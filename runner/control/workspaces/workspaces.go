@@ -18,6 +18,7 @@ import (
 	"github.com/runwall/runwall/runner/control/fleet"
 	"github.com/runwall/runwall/runner/control/projects"
 	"github.com/runwall/runwall/runner/control/repos"
+	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/blob"
 	"github.com/runwall/runwall/stream/bus"
@@ -38,6 +39,7 @@ type Config struct {
 	Projects   *projects.Store
 	Dispatcher *dispatch.Dispatcher
 	Repos      *repos.Client
+	Workdir    *workdir.Store
 }
 
 // Service holds the workspaces of every tenant.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,21 @@ import (
 func workbenchCommands() []*cobra.Command {
 	return []*cobra.Command{
 		tasksCommand(),
+		sessionList("changes", "List what has changed in a session's workspace since that was made", []string{"STATUS", "PATH", "ADDED", "DELETED"},
+			func(cmd *cobra.Command, c *client.Client, id string) ([]schemas.FileChange, error) {
+				session, err := c.Session(cmd.Context(), id)
+				if err != nil || session.Workspace == "" {
+					return nil, err
+				}
+				changes, err := c.WorkspaceChanges(cmd.Context(), session.Workspace)
+				if changes.Note != "" {
+					err = schemas.Conflictf("%s", changes.Note)
+				}
+				return changes.Files, err
+			},
+			func(f schemas.FileChange) []string {
+				return []string{string(f.Status), string(f.Path), fmt.Sprint(f.Added), fmt.Sprint(f.Deleted)}
+			}),
 		sessionList("subagents", "List the helpers that a session's agents have started", []string{"CONVERSATION", "RUN", "STATUS", "TYPE", "TASK"},
 			func(cmd *cobra.Command, c *client.Client, id string) ([]schemas.Subagent, error) {
 				return c.Subagents(cmd.Context(), id)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
 	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/runner/control/workbench"
 	"github.com/runwall/runwall/runner/sandbox/machine"
 	"github.com/runwall/runwall/runner/sandbox/runner"
 	"github.com/runwall/runwall/schemas"
@@ -65,6 +66,7 @@ func (p *runnerPart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	s.link.server.Handle(doors.Service, r.ServeDoor)
+	s.link.server.Handle(workbench.CompareService, r.Comparer())
 	s.loop("runner", r.Run)
 	return nil
 }

@@ -1,0 +1,42 @@
+package workbench
+
+import (
+	"context"
+
+	"github.com/runwall/runwall/runner/control/changes"
+	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/schemas"
+)
+
+// CompareService is the runners' service that compares a workspace with what it began with. It takes a
+// doors.Request, and gives a doors.Answer once the result is stored.
+const CompareService = "compare"
+
+// Compare returns how a workspace's /work differs now from what it began with. Of one that is not
+// running, it returns the last comparison.
+func (w *Workbench) Compare(ctx context.Context, caller schemas.Caller, workspace string) (*changes.Set, error) {
+	found, err := w.cfg.Workspaces.Get(ctx, caller, workspace)
+	if err != nil {
+		return nil, err
+	}
+	if found.Status == schemas.WorkspaceRunning {
+		conn, err := w.cfg.Dialer.Dial(ctx, found.Runner, CompareService, doors.Request{Tenant: found.Tenant, Workspace: found.ID})
+		if err != nil {
+			return nil, err
+		}
+		defer conn.Close()
+		if err := doors.Await(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
+	return w.cfg.Changes.OfWorkspace(ctx, &found)
+}
+
+// Compared returns what the last Compare did.
+func (w *Workbench) Compared(ctx context.Context, caller schemas.Caller, workspace string) (*changes.Set, error) {
+	found, err := w.cfg.Workspaces.Get(ctx, caller, workspace)
+	if err != nil {
+		return nil, err
+	}
+	return w.cfg.Changes.OfWorkspace(ctx, &found)
+}

@@ -1,0 +1,48 @@
+//go:build linux
+
+package runner
+
+import (
+	"context"
+	"encoding/json/v2"
+	"errors"
+	"net"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/runwall/runwall/runner/control/doors"
+	"github.com/runwall/runwall/runner/control/workdir"
+	"github.com/runwall/runwall/schemas"
+)
+
+// Comparer returns the handler by which a wall has a workspace compared with what it began with. Those
+// who ask at the same time share one comparison.
+func (r *Runner) Comparer() func(context.Context, []byte, net.Conn) {
+	var comparing singleflight.Group
+	return func(ctx context.Context, header []byte, wall net.Conn) {
+		var request doors.Request
+		if json.Unmarshal(header, &request) != nil {
+			return
+		}
+		_, err, _ := comparing.Do(request.Workspace, func() (any, error) { return nil, r.compare(ctx, request.Tenant, request.Workspace) })
+		if err != nil {
+			err = schemas.Unavailablef("the workspace cannot be compared: %.500q", err.Error())
+		}
+		_ = doors.Answer(wall, err) // the wall may have given up
+	}
+}
+
+func (r *Runner) compare(ctx context.Context, tenant schemas.TenantID, id string) error {
+	live, err := r.Workspace(tenant, id)
+	if err != nil {
+		return err
+	}
+	secrets, err := r.Dispatcher.Masked(ctx, tenant)
+	if err != nil {
+		return err
+	}
+	if err := r.Workdirs.Compare(ctx, workdir.WorkspaceShelf(tenant, id), live.Volume.Work(), secrets); !errors.Is(err, workdir.ErrNotKept) {
+		return err
+	}
+	return nil
+}
