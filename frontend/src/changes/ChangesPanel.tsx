@@ -37,7 +37,8 @@ export function ChangesPanel({ run }: { run: Run }): ReactNode {
 export function WorkspaceChanges({ workspace, stamp }: { workspace: string; stamp: string }): ReactNode {
   const base = `/workspaces/${workspace}/changes`;
   useEffect(() => {
-    const compare = (): Promise<void> => queryClient.invalidateQueries({ queryKey: [base, "list"] }, { cancelRefetch: false });
+    const compare = (): Promise<void> =>
+      queryClient.invalidateQueries({ queryKey: [base, "list"] }, { cancelRefetch: false });
     if (stamp) void compare();
     const timer = setInterval(() => document.hidden || compare(), COMPARE_MS);
     return () => clearInterval(timer);

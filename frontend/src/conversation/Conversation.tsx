@@ -57,7 +57,9 @@ export function Conversation({ talk }: { talk: Talk }): ReactNode {
               <p>Each message is a run, and the agent remembers those before it.</p>
             </Empty>
           )}
-          {past?.map((message) => message.summary && <Exchange key={message.run} {...{ message }} run={message.summary} />)}
+          {past?.map(
+            (message) => message.summary && <Exchange key={message.run} {...{ message }} run={message.summary} />,
+          )}
           {ahead.map((message) => (
             <Said key={message.run} message={message}>
               {message.run === running ? "Starting" : waitsFor}
@@ -68,14 +70,20 @@ export function Conversation({ talk }: { talk: Talk }): ReactNode {
           ))}
           {talk.problem && (
             <Notice tone="bad">
-              The message cannot start: {talk.problem} {mayAct && <Button onClick={() => retry.mutate()}>Try again</Button>}
+              The message cannot start: {talk.problem}{" "}
+              {mayAct && <Button onClick={() => retry.mutate()}>Try again</Button>}
             </Notice>
           )}
           {failure && <Notice tone="bad">{failure.message}</Notice>}
         </div>
       </div>
       {mayAct && session.status !== "ended" && (
-        <Composer session={session.id} talk={talk.id} name={name} onStop={running ? () => withdraw.mutate(running) : undefined} />
+        <Composer
+          session={session.id}
+          talk={talk.id}
+          name={name}
+          onStop={running ? () => withdraw.mutate(running) : undefined}
+        />
       )}
     </div>
   );

@@ -23,7 +23,15 @@ export function PagePane({ name, onDeleted }: { name: string; onDeleted: () => v
   return <Editor page={editor.page} editor={editor} onDeleted={onDeleted} />;
 }
 
-function Editor({ page, editor, onDeleted }: { page: SessionPage; editor: PageEditor; onDeleted: () => void }): ReactNode {
+function Editor({
+  page,
+  editor,
+  onDeleted,
+}: {
+  page: SessionPage;
+  editor: PageEditor;
+  onDeleted: () => void;
+}): ReactNode {
   const { session, mayAct } = useScreen();
   const { text } = editor;
   const [source, setSource] = useState(mayAct && page.kind === "markdown" && text === "");
@@ -72,7 +80,9 @@ function Editor({ page, editor, onDeleted }: { page: SessionPage; editor: PageEd
           title={`Delete ${page.name}?`}
           action="Delete"
           onClose={() => setDeleting(false)}
-          onConfirm={() => changeSession(sessionPath(session.id, "pages", page.name), { method: "DELETE" }).then(onDeleted)}
+          onConfirm={() =>
+            changeSession(sessionPath(session.id, "pages", page.name), { method: "DELETE" }).then(onDeleted)
+          }
         >
           Its text is lost. To keep it, only close the pane.
         </Confirm>

@@ -6,7 +6,15 @@ import { TextField } from "../ui/fields";
 import { formatPlural } from "../ui/format";
 import type { PageEditor } from "./usePage";
 
-export function TaskList({ page, editor, mayAct }: { page: SessionPage; editor: PageEditor; mayAct: boolean }): ReactNode {
+export function TaskList({
+  page,
+  editor,
+  mayAct,
+}: {
+  page: SessionPage;
+  editor: PageEditor;
+  mayAct: boolean;
+}): ReactNode {
   const [typed, setTyped] = useState("");
   // The tasks are the saved text's, so their lines hold only while nothing is unsaved.
   const locked = !mayAct || editor.unsaved;

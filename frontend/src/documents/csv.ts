@@ -41,6 +41,7 @@ export function widthOf(csv: Csv): number {
 /** The text with a ' before each cell that a spreadsheet would take for a formula. Numbers stay numbers. */
 export function forSpreadsheets(text: string): string {
   const csv = parseCsv(text);
-  const inert = (cell: string): string => (/^[=+\-@\t\r]/.test(cell) && !/^[+-][\d.,]+$/.test(cell) ? `'${cell}` : cell);
+  const inert = (cell: string): string =>
+    /^[=+\-@\t\r]/.test(cell) && !/^[+-][\d.,]+$/.test(cell) ? `'${cell}` : cell;
   return writeCsv({ ...csv, rows: csv.rows.map((row) => row.map(inert)) });
 }

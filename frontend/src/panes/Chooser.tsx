@@ -104,7 +104,15 @@ function NewPage({ onChoose }: ChooserProps): ReactNode {
         value={kind}
         onChange={setKind}
       />
-      <TextField label="Name of the page" layout="bare" size={12} pattern="[^\/]*" placeholder={usual} value={typed} onChange={setTyped} />
+      <TextField
+        label="Name of the page"
+        layout="bare"
+        size={12}
+        pattern="[^\/]*"
+        placeholder={usual}
+        value={typed}
+        onChange={setTyped}
+      />
       <Button type="submit" icon={Plus} disabled={add.isPending}>
         New page
       </Button>

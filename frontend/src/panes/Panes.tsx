@@ -18,7 +18,9 @@ export function Panes({ layout, arrange, preview }: Arranger): ReactNode {
               label={`Border before column ${c + 1}`}
               orientation="vertical"
               position={before(columns, c)}
-              onMove={(pixels, room) => preview((now) => ({ ...now, columns: moveBorder(now.columns, c, pixels / room) }))}
+              onMove={(pixels, room) =>
+                preview((now) => ({ ...now, columns: moveBorder(now.columns, c, pixels / room) }))
+              }
               onDone={save}
             />
           )}

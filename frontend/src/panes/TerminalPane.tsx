@@ -16,7 +16,11 @@ import { NewTerminal } from "./NewTerminal";
 export function TerminalPane({ terminal, onOpened }: { terminal: string; onOpened: (id: string) => void }): ReactNode {
   const { session, mayAct } = useScreen();
   const { user } = useMe();
-  const { data: run, error, refetch } = useQuery({
+  const {
+    data: run,
+    error,
+    refetch,
+  } = useQuery({
     queryKey: ["terminal of a pane", terminal],
     queryFn: ({ signal }) => api<Run>(`/runs/${terminal}`, { signal }),
     refetchInterval: ({ state }) => state.data !== undefined && !hasEnded(state.data) && CALM_MS,

@@ -32,7 +32,11 @@ export function ProjectsPage(): ReactNode {
     </Button>
   );
   return (
-    <Page title="Projects" summary="Agents, workspaces and sessions that belong together" actions={useMay("act") && create}>
+    <Page
+      title="Projects"
+      summary="Agents, workspaces and sessions that belong together"
+      actions={useMay("act") && create}
+    >
       {projects.data ? (
         <Table label="Projects" columns={columns} rows={projects.data} rowKey={(row) => row.name} />
       ) : projects.error ? (

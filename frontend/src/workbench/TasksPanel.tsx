@@ -30,7 +30,6 @@ export function TasksPanel(): ReactNode {
               {todos.map((todo, index) => {
                 const Icon = icons[todo.status] ?? CircleX;
                 return (
-                  // biome-ignore lint/suspicious/noArrayIndexKey: an agent uses its numbers again
                   <li key={index} className={`todo ${todo.status}`}>
                     <Icon role="img" aria-label={todo.status} />
                     <span>{todo.text}</span>

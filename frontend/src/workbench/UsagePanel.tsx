@@ -26,7 +26,14 @@ export function UsagePanel(): ReactNode {
   const { session, workspace } = useScreen();
   const messages = { session: session.id, kind: "agent" };
   const messageColumns: Column<Run>[] = [
-    { header: "Run", cell: (run) => <Link className="mono" href={runPagePath(run.id)}>{shortId(run.id)}</Link> },
+    {
+      header: "Run",
+      cell: (run) => (
+        <Link className="mono" href={runPagePath(run.id)}>
+          {shortId(run.id)}
+        </Link>
+      ),
+    },
     { header: "Agent", cell: (run) => conversationName(session, run.conversation ?? "") },
     { header: "Time", numeric: true, cell: (run) => formatDuration(elapsedMs(run, Date.now())) },
     { header: "Tokens", numeric: true, cell: (run) => allOf(run.tokens) },
