@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import type { Workspace } from "../api/wire.gen";
 import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { NewChatButton } from "../sessions/NewChatButton";
 import { Button } from "../ui/Button";
 import { Select, TextField } from "../ui/fields";
 import { shortId } from "../ui/format";
@@ -32,6 +33,9 @@ export function Actions({ workspace }: { workspace: Workspace }): ReactNode {
   if (!useMayActIn(workspace.project || DEFAULT_PROJECT)) return null;
   return (
     <>
+      {(!isDown(workspace) || workspace.resumable) && (
+        <NewChatButton project={workspace.project} workspace={workspace.id} />
+      )}
       {actions
         .filter(({ when }) => when(workspace))
         .map((action) => (

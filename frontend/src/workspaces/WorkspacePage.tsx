@@ -6,6 +6,7 @@ import type { Workspace } from "../api/wire.gen";
 import { type Way, wayPath } from "../inside/paths";
 import { useNow } from "../live/clock";
 import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { SessionList } from "../sessions/SessionList";
 import { TerminalDrawer } from "../shells/TerminalDrawer";
 import { StatusBadge } from "../ui/badges";
 import { capitalize, DASH, formatBytes, formatCount, formatDuration } from "../ui/format";
@@ -26,6 +27,7 @@ interface Of {
 
 const tabs: readonly { slug: string; label: string; component: ComponentType<Of> }[] = [
   { slug: "", label: "Overview", component: Overview },
+  { slug: "sessions", label: "Sessions", component: Sessions },
   { slug: "usage", label: "Usage", component: Usage },
   { slug: "snapshots", label: "Snapshots", component: Snapshots },
 ];
@@ -95,6 +97,10 @@ function Uptime({ workspace }: Of): ReactNode {
   const since = isDown(workspace) || workspace.status === "starting" ? null : workspace.started_at;
   const ms = Math.max(0, useNow(since !== null) - Date.parse(since ?? ""));
   return since ? formatDuration(ms - (ms % 1000)) : DASH;
+}
+
+function Sessions({ workspace }: Of): ReactNode {
+  return <SessionList workspace={workspace.id} />;
 }
 
 function Snapshots({ workspace }: Of): ReactNode {
