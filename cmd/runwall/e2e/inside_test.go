@@ -89,8 +89,8 @@ func checkFiles(t *testing.T, owner *servertest.User, workspace string) {
 	}
 }
 
-// visit follows a link as a browser does that resolves *.localhost. header is names and values in turn.
-func visit(t *testing.T, server *servertest.User, method, link, body string, header ...string) servertest.Response {
+// followLink goes to a link as a browser does that resolves *.localhost. header is names and values in turn.
+func followLink(t *testing.T, server *servertest.User, method, link, body string, header ...string) servertest.Response {
 	t.Helper()
 	parsed, err := url.Parse(link)
 	if err != nil {
@@ -102,7 +102,7 @@ func visit(t *testing.T, server *servertest.User, method, link, body string, hea
 func checkPorts(t *testing.T, owner *servertest.User, workspace string) {
 	link := owner.Must(t, "workspace", "expose", workspace, "8000")
 	token := []string{"Authorization", "Bearer " + owner.Token}
-	if got := visit(t, owner, http.MethodGet, link, "", token...); got.Status != http.StatusBadGateway {
+	if got := followLink(t, owner, http.MethodGet, link, "", token...); got.Status != http.StatusBadGateway {
 		t.Errorf("before anything listens: got %d %s", got.Status, got.Body)
 	}
 	script, err := os.ReadFile("testdata/echo_server.py")
@@ -117,33 +117,33 @@ func checkPorts(t *testing.T, owner *servertest.User, workspace string) {
 	}
 
 	for who, want := range map[string]int{"": 401, owner.WithRole(t, schemas.RoleViewer).Token: 403, servertest.NewTenant(t).Token: 404} {
-		if got := visit(t, owner, http.MethodGet, link, "", "Authorization", "Bearer "+who); got.Status != want {
+		if got := followLink(t, owner, http.MethodGet, link, "", "Authorization", "Bearer "+who); got.Status != want {
 			t.Errorf("the private link, to an outsider: got %d %s, want %d", got.Status, got.Body, want)
 		}
 	}
 	const path = "/api/v1/me/a%2Fb//c?q=1%202"
 	upload := strings.Repeat("0123456789", 50_000)
-	got := visit(t, owner, http.MethodPost, link+path, upload, token...)
+	got := followLink(t, owner, http.MethodPost, link+path, upload, token...)
 	if !strings.HasPrefix(got.Body, "POST "+path+" ") || !strings.HasSuffix(got.Body, upload) || strings.Contains(got.Body, owner.Token) {
 		t.Errorf("the server got %d %.600s", got.Status, got.Body)
 	}
-	got = visit(t, owner, http.MethodGet, link+"/moved", "", token...)
+	got = followLink(t, owner, http.MethodGet, link+"/moved", "", token...)
 	if got.Header.Get("Location") != link+"/there" || got.Header.Get("Set-Cookie") != "theirs=1; Path=/" {
 		t.Errorf("a redirect came with %v", got.Header)
 	}
 
 	// A browser is sent to the dashboard and back.
 	session := signedIn(t, owner)
-	got = visit(t, owner, http.MethodGet, link+"/page?a=b", "", "Accept", "text/html")
-	got = visit(t, owner, http.MethodGet, got.Header.Get("Location"), "", "Cookie", session)
-	got = visit(t, owner, http.MethodGet, got.Header.Get("Location"), "")
+	got = followLink(t, owner, http.MethodGet, link+"/page?a=b", "", "Accept", "text/html")
+	got = followLink(t, owner, http.MethodGet, got.Header.Get("Location"), "", "Cookie", session)
+	got = followLink(t, owner, http.MethodGet, got.Header.Get("Location"), "")
 	pass, _, _ := strings.Cut(got.Header.Get("Set-Cookie"), ";")
-	got = visit(t, owner, http.MethodGet, got.Header.Get("Location"), "", "Cookie", pass+"; theirs=1")
+	got = followLink(t, owner, http.MethodGet, got.Header.Get("Location"), "", "Cookie", pass+"; theirs=1")
 	if !strings.HasPrefix(got.Body, "GET /page?a=b ") || !strings.Contains(got.Body, "Cookie: theirs=1\n") {
 		t.Errorf("a signed-in browser got %d %s", got.Status, got.Body)
 	}
 	other := owner.Must(t, "workspace", "expose", workspace, "9000")
-	if here, there := visit(t, owner, http.MethodPost, link, "", "Cookie", pass, "Origin", other), visit(t, owner, http.MethodGet, other, "", "Cookie", pass); here.Status != 401 || there.Status != 401 {
+	if here, there := followLink(t, owner, http.MethodPost, link, "", "Cookie", pass, "Origin", other), followLink(t, owner, http.MethodGet, other, "", "Cookie", pass); here.Status != 401 || there.Status != 401 {
 		t.Errorf("a pass, from another link's page and at another link: got %d and %d", here.Status, there.Status)
 	}
 
@@ -163,7 +163,7 @@ func checkPorts(t *testing.T, owner *servertest.User, workspace string) {
 	if _, _, err := ws.Read(ctx); err == nil || ctx.Err() != nil {
 		t.Errorf("the WebSocket outlived its link: %v", err)
 	}
-	if got := visit(t, owner, http.MethodGet, link, "", token...); got.Status != http.StatusNotFound {
+	if got := followLink(t, owner, http.MethodGet, link, "", token...); got.Status != http.StatusNotFound {
 		t.Errorf("a link that was removed: got %d", got.Status)
 	}
 }

@@ -27,7 +27,7 @@ export async function openPort(within: Page | Locator, port: number): Promise<Pa
 export async function clickOnDesktop(within: Page | Locator, terminal: Locator): Promise<void> {
   const screen = within.locator('.desktop-screen[data-connected="true"] canvas');
   await expect(screen).toBeVisible();
-  await enter(terminal, "clear; xev -geometry 1200x700+20+20 -event button", "Outer window");
+  await enter(terminal, "xev -geometry 1200x700+20+20 -event button", "Outer window");
   // The window is white, and the empty desktop black.
   const middle = (canvas: HTMLCanvasElement): number | undefined =>
     canvas.getContext("2d")?.getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data[0];

@@ -64,7 +64,11 @@ export function FileView({ workspace, path, trail }: { workspace: string; path: 
           >
             Discard
           </Button>
-          <Button variant={clashed ? "danger" : "primary"} disabled={save.isPending} onClick={() => save.mutate(clashed ? { ...draft, version: "" } : draft)}>
+          <Button
+            variant={clashed ? "danger" : "primary"}
+            disabled={save.isPending}
+            onClick={() => save.mutate(clashed ? { ...draft, version: "" } : draft)}
+          >
             {clashed ? "Overwrite" : "Save"}
           </Button>
         </>
@@ -87,7 +91,9 @@ export function FileView({ workspace, path, trail }: { workspace: string; path: 
           wrap="off"
           readOnly={!mayAct}
           value={shown.text.replaceAll("\r\n", "\n")}
-          onChange={({ target }) => setDraft({ text: withLineEndsOf(shown.text, target.value), version: shown.version })}
+          onChange={({ target }) =>
+            setDraft({ text: withLineEndsOf(shown.text, target.value), version: shown.version })
+          }
           onKeyDown={(event) => {
             if (!(event.ctrlKey || event.metaKey) || event.key !== "s") return;
             event.preventDefault();

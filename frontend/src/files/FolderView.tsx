@@ -47,7 +47,12 @@ export function FolderView({ workspace, path, trail, onOpen }: FolderViewProps):
       {mayAct && list && (
         <>
           <IconButton label="New file" icon={FilePlus} onClick={() => setNaming(true)} />
-          <IconButton label="Upload" icon={Upload} disabled={upload.isPending} onClick={() => pickerRef.current?.click()} />
+          <IconButton
+            label="Upload"
+            icon={Upload}
+            disabled={upload.isPending}
+            onClick={() => pickerRef.current?.click()}
+          />
           <input
             ref={pickerRef}
             type="file"
@@ -77,7 +82,12 @@ export function FolderView({ workspace, path, trail, onOpen }: FolderViewProps):
         <ul className="inside-list file-list">
           {list.entries.toSorted(foldersFirst).map((file) => (
             <li key={file.path}>
-              <button type="button" disabled={file.type === "other"} title={`Changed ${formatTime(file.modified_at)}`} onClick={() => onOpen(file)}>
+              <button
+                type="button"
+                disabled={file.type === "other"}
+                title={`Changed ${formatTime(file.modified_at)}`}
+                onClick={() => onOpen(file)}
+              >
                 {file.type === "dir" ? <Folder aria-hidden /> : <FileText aria-hidden />}
                 <span className="truncate">{file.name}</span>
                 {file.link && <span className="truncate muted">→ {file.link}</span>}
@@ -89,10 +99,18 @@ export function FolderView({ workspace, path, trail, onOpen }: FolderViewProps):
         </ul>
       )}
       {naming && (
-        <NewFile create={async (name) => onOpen(await writeFile(workspace, within(name), "", NEW_FILE))} onClose={() => setNaming(false)} />
+        <NewFile
+          create={async (name) => onOpen(await writeFile(workspace, within(name), "", NEW_FILE))}
+          onClose={() => setNaming(false)}
+        />
       )}
       {replacing && (
-        <Confirm title="Replace files?" action="Replace" onConfirm={async () => upload.mutate(replacing)} onClose={() => setReplacing(undefined)}>
+        <Confirm
+          title="Replace files?"
+          action="Replace"
+          onConfirm={async () => upload.mutate(replacing)}
+          onClose={() => setReplacing(undefined)}
+        >
           This folder already has {existing(replacing).join(", ")}.
         </Confirm>
       )}
@@ -126,7 +144,14 @@ function NewFile({ create, onClose }: { create: (name: string) => Promise<void>;
           attempt.mutate(name.trim().replace(/^\/+/, ""));
         }}
       >
-        <TextField label="Name" hint="Folders in it are made too." className="mono" required value={name} onChange={setName} />
+        <TextField
+          label="Name"
+          hint="Folders in it are made too."
+          className="mono"
+          required
+          value={name}
+          onChange={setName}
+        />
         {attempt.error && <Notice tone="bad">{capitalize(attempt.error.message)}</Notice>}
         <div className="row dialog-actions">
           <Button onClick={onClose}>Cancel</Button>

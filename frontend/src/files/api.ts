@@ -41,7 +41,12 @@ function decode(bytes: Uint8Array): string | undefined {
 }
 
 /** With a version, it fails with 412 if the file has changed since. */
-export async function writeFile(workspace: string, path: string, body: BodyInit, version?: string): Promise<WorkspaceFile> {
+export async function writeFile(
+  workspace: string,
+  path: string,
+  body: BodyInit,
+  version?: string,
+): Promise<WorkspaceFile> {
   const headers = new Headers();
   if (version === NEW_FILE) headers.set("If-None-Match", "*");
   else if (version) headers.set("If-Match", version);

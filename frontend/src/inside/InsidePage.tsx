@@ -30,7 +30,11 @@ export function InsidePage(): ReactNode {
   });
   const name = data?.name ?? "Workspace";
   const Shown = panels[way];
-  const tabs = (Object.keys(panels) as Way[]).map((tab) => ({ label: capitalize(tab), href: wayPath(id, tab), current: tab === way }));
+  const tabs = (Object.keys(panels) as Way[]).map((tab) => ({
+    label: capitalize(tab),
+    href: wayPath(id, tab),
+    current: tab === way,
+  }));
   return (
     <div className="inside-page">
       <title>{`${capitalize(way)} · ${name} · Runwall`}</title>

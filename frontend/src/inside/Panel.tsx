@@ -21,12 +21,23 @@ export function stillGood<T>(query: { data: T | undefined; error: Error | null }
 }
 
 /** Stands in for what has not come: it is loading, the caller may not have it, or the workspace cannot give it. */
-export function Absent({ what, error, retry }: { what: string; error: Error | null; retry?: () => unknown }): ReactNode {
+export function Absent({
+  what,
+  error,
+  retry,
+}: {
+  what: string;
+  error: Error | null;
+  retry?: () => unknown;
+}): ReactNode {
   if (!error) return <Loading what={what} />;
   const status = statusOf(error);
   if (status !== 403 && status !== 409) return <Failure error={error} retry={retry} />;
   return (
-    <Empty icon={status === 403 ? Lock : CirclePause} title={`No ${what} ${status === 403 ? "for you here" : "for now"}`}>
+    <Empty
+      icon={status === 403 ? Lock : CirclePause}
+      title={`No ${what} ${status === 403 ? "for you here" : "for now"}`}
+    >
       <p>{capitalize(error.message)}.</p>
     </Empty>
   );

@@ -43,7 +43,15 @@ export function PortsPanel({ workspace }: { workspace: string }): ReactNode {
 
 type Reach = "private" | "public" | "none";
 
-function PortRow({ workspace, port, onChanged }: { workspace: string; port: Port; onChanged: () => unknown }): ReactNode {
+function PortRow({
+  workspace,
+  port,
+  onChanged,
+}: {
+  workspace: string;
+  port: Port;
+  onChanged: () => unknown;
+}): ReactNode {
   const [publishing, setPublishing] = useState(false);
   const setReach = async (reach: Reach): Promise<void> => {
     const route = insideRoute(workspace, `ports/${port.port}`);
@@ -72,7 +80,10 @@ function PortRow({ workspace, port, onChanged }: { workspace: string; port: Port
           </a>
           <div className="row">
             <CopyButton text={port.url}>Copy link</CopyButton>
-            <Button disabled={change.isPending} onClick={() => (port.public ? change.mutate("private") : setPublishing(true))}>
+            <Button
+              disabled={change.isPending}
+              onClick={() => (port.public ? change.mutate("private") : setPublishing(true))}
+            >
               {port.public ? "Make private" : "Make public"}
             </Button>
             <Button variant="danger" disabled={change.isPending} onClick={() => change.mutate("none")}>
@@ -83,7 +94,12 @@ function PortRow({ workspace, port, onChanged }: { workspace: string; port: Port
       )}
       {change.error && <Notice tone="bad">{capitalize(change.error.message)}</Notice>}
       {publishing && (
-        <Confirm title={`Make port ${port.port} public?`} action="Make public" onConfirm={() => setReach("public")} onClose={() => setPublishing(false)}>
+        <Confirm
+          title={`Make port ${port.port} public?`}
+          action="Make public"
+          onConfirm={() => setReach("public")}
+          onClose={() => setPublishing(false)}
+        >
           Anybody who has the link will reach this server, without signing in.
         </Confirm>
       )}

@@ -12,7 +12,10 @@ const gateways: readonly Option<string>[] = [
 ];
 
 /** Asks what a new terminal may reach, as an agent's own program needs. */
-export function NewTerminalDialog(props: { onOpen: (request: TerminalRequest) => void; onClose: () => void }): ReactNode {
+export function NewTerminalDialog(props: {
+  onOpen: (request: TerminalRequest) => void;
+  onClose: () => void;
+}): ReactNode {
   const [gateway, setGateway] = useState("");
   const [allow, setAllow] = useState("");
   const [secrets, setSecrets] = useState("");
@@ -33,8 +36,20 @@ export function NewTerminalDialog(props: { onOpen: (request: TerminalRequest) =>
           value={gateway}
           onChange={setGateway}
         />
-        <TextField label="Hosts" hint="HOST:PORT, besides the workspace's own." className="mono" value={allow} onChange={setAllow} />
-        <TextField label="Secrets" hint="Names; each becomes that variable." className="mono" value={secrets} onChange={setSecrets} />
+        <TextField
+          label="Hosts"
+          hint="HOST:PORT, besides the workspace's own."
+          className="mono"
+          value={allow}
+          onChange={setAllow}
+        />
+        <TextField
+          label="Secrets"
+          hint="Names; each becomes that variable."
+          className="mono"
+          value={secrets}
+          onChange={setSecrets}
+        />
         <div className="row dialog-actions">
           <Button onClick={props.onClose}>Cancel</Button>
           <Button variant="primary" type="submit">

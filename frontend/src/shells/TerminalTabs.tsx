@@ -49,7 +49,10 @@ function Tabs({ workspace, fullPage, extra }: TerminalTabsProps): ReactNode {
           </li>
         ))}
       </ul>
-      <span className="chip" title="What a terminal shows is kept for Activity. What it does not show, such as a password, is not.">
+      <span
+        className="chip"
+        title="What a terminal shows is kept for Activity. What it does not show, such as a password, is not."
+      >
         recorded
       </span>
       <IconButton label="New terminal" icon={Plus} disabled={full} onClick={() => state.open(undefined)} />

@@ -74,7 +74,10 @@ function keptFromShell(event: KeyboardEvent, emulator: Terminal): boolean {
     if (event.type === "keydown") document.execCommand("copy");
     return true;
   }
-  return (event.ctrlKey && event.code === "Backquote") || ((event.ctrlKey || event.metaKey) && event.altKey && event.code === "KeyB");
+  return (
+    (event.ctrlKey && event.code === "Backquote") ||
+    ((event.ctrlKey || event.metaKey) && event.altKey && event.code === "KeyB")
+  );
 }
 
 function theme(): ITheme {
