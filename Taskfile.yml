@@ -87,6 +87,7 @@ tasks:
     desc: Run the Go tests; flags of go test go after --
     deps: [promtool, build]
     cmds:
+      - {task: workbench}
       - go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
       - go test -C cmd/bench -trimpath ./...
 
@@ -95,6 +96,7 @@ tasks:
     deps: [promtool, build]
     env: {CGO_ENABLED: "1"}
     cmds:
+      - {task: workbench}
       - defer: go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server
       - go build -trimpath -race -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server
       - go test -trimpath -race -timeout 30m ./... {{.CLI_ARGS}}
@@ -104,6 +106,7 @@ tasks:
     deps: [build, chromium]
     dir: frontend
     cmds:
+      - {task: workbench}
       - npm test
       - npm run e2e -- {{.CLI_ARGS}}
 
@@ -119,8 +122,10 @@ tasks:
 
   test:agents:
     desc: Install the real agents from npm, and run them in sandboxes against a stand-in model
-    deps: [build]
-    cmd: go test -trimpath -tags agents -count 1 -timeout 20m ./cmd/runwall/agenttest/... {{.CLI_ARGS}}
+    deps: [build, chromium]
+    cmds:
+      - {task: workbench}
+      - go test -trimpath -tags agents -count 1 -timeout 20m ./cmd/runwall/agenttest/... {{.CLI_ARGS}}
 
   bench:
     desc: Measure Runwall beside its peers, on an otherwise idle machine; flags and scenarios go after --
@@ -226,3 +231,14 @@ tasks:
       - "{{.SUDO}} apt-get update"
       - "{{.SUDO}} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium fonts-dejavu-core"
     status: ['test -n "$CHROMIUM" || command -v chromium']
+
+  # What the tests of terminals, ports and the desktop run in a workspace, whose image is this machine's /usr.
+  # It is no dependency, because those run together, and only one apt-get works at a time.
+  workbench:
+    internal: true
+    vars:
+      SUDO: {sh: 'test "$(id -u)" = 0 || echo sudo'}
+    cmds:
+      - "{{.SUDO}} apt-get update"
+      - "{{.SUDO}} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends vim python3 tigervnc-standalone-server x11-utils"
+    status: [test -x /usr/bin/vim, test -x /usr/bin/python3, test -x /usr/bin/Xtigervnc, test -x /usr/bin/xev]

@@ -38,6 +38,7 @@ export default defineConfig({
   },
   projects: [
     { name: "e2e", testDir: "e2e" },
+    { name: "agents", testDir: "e2e-agents" },
     { name: "bench", testDir: "bench" },
   ],
 });

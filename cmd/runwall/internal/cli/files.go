@@ -61,7 +61,7 @@ func putFileCommand() *cobra.Command {
 
 func removeFileCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm ID PATH", Short: "Delete a file, or a folder with all that is in it", Args: cobra.ExactArgs(2),
+		Use: "rm ID PATH", Short: "Delete a file, or a folder with all that is in it", Example: "  runwall workspace files rm shop build", Args: cobra.ExactArgs(2),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			return c.RemoveFile(cmd.Context(), args[0], args[1])
 		}),

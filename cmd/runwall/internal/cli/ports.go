@@ -11,7 +11,7 @@ import (
 )
 
 func portsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ports ID", Short: "List the servers in a workspace, and their links", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "ports ID", Short: "List the servers in a workspace, and their links", Example: "  runwall workspace ports shop", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		ports, err := c.Ports(cmd.Context(), args[0])
@@ -48,7 +48,7 @@ func exposeCommand() *cobra.Command {
 
 func unexposeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "unexpose ID PORT", Short: "Remove a port's link", Args: cobra.ExactArgs(2),
+		Use: "unexpose ID PORT", Short: "Remove a port's link", Example: "  runwall workspace unexpose shop 3000", Args: cobra.ExactArgs(2),
 		RunE: withPort(func(cmd *cobra.Command, c *client.Client, workspace string, port uint16) error {
 			return c.Unexpose(cmd.Context(), workspace, port)
 		}),

@@ -82,7 +82,10 @@ func joinTerminal(cmd *cobra.Command, c *client.Client, id schemas.RunID, after 
 }
 
 func terminalsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "terminals ID", Short: "List your open terminals in a workspace; `runwall stop` closes one", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "terminals ID", Short: "List your open terminals in a workspace; `runwall stop` closes one", Args: cobra.ExactArgs(1),
+		Example: "  runwall workspace terminals shop",
+	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		runs, err := c.Terminals(cmd.Context(), args[0])
