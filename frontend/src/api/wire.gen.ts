@@ -2628,6 +2628,45 @@ export interface paths {
         };
         trace?: never;
     };
+    "/api/v1/sessions/{id}/artifacts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the documents that a session's agents wrote in its workspace */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Artifact"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/conversations": {
         parameters: {
             query?: never;
@@ -2707,6 +2746,45 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the memory files that a session's agents read */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MemoryFile"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -3033,6 +3111,84 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/subagents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the subagents that a session's agents have started */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Subagent"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the to-do lists and the background work of a session's agents */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SessionTasks"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -4052,6 +4208,171 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what the work in a workspace added, changed and deleted in /work */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Changes"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/changes/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the hunks of one file that the work in a workspace changed */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description The file's path, as the list gives it. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["FileDiff"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/changes/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download the files that the work in a workspace added or changed, as a tar archive */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A file or folder to take; may be repeated. By default all are taken. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/x-tar": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces/{id}/changes/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download the changes of the work in a workspace as a patch for git apply */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A file or folder to take; may be repeated. By default all are taken. */
+                    path?: string;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/x-diff": string;
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/workspaces/{id}/desktop": {
@@ -5175,6 +5496,15 @@ export interface components {
          * @enum {string}
          */
         ArgType: "string" | "integer" | "number" | "boolean" | "array";
+        /** @description Artifact is a document that an agent wrote in its workspace. */
+        Artifact: {
+            path: string;
+            size: number;
+            /** Format: date-time */
+            modified_at: string;
+            /** @description Run is the message during which it was last written. */
+            run: components["schemas"]["RunID"];
+        };
         /** @description Assistant names the agent that a tenant's personal sessions talk to. */
         Assistant: {
             agent: string;
@@ -5660,6 +5990,14 @@ export interface components {
             report_only: boolean;
             /** @description LiveCap is the most runs that one stream may carry. */
             live_cap: number;
+        };
+        /** @description MemoryFile is a file of instructions or notes that an agent reads at each message. */
+        MemoryFile: {
+            path: string;
+            /** @description Conversation is set for a file that is kept with that conversation's thread. Any other is the workspace's. */
+            conversation: string;
+            /** @description Text may be cut short. */
+            text: string;
         };
         /** @description Message is something said to an agent. The answer is the events of its run. */
         Message: {
@@ -6301,6 +6639,12 @@ export interface components {
          * @enum {string}
          */
         SessionStatus: "idle" | "working" | "paused" | "stopped" | "ended";
+        /** @description SessionTasks is what a session's agents mean to do, and what they have going on the side. */
+        SessionTasks: {
+            todos: components["schemas"]["Todo"][];
+            /** @description Background are the tools that go on after their calls have returned. */
+            background: components["schemas"]["RunDetail"][];
+        };
         /** @description SessionWorkspace asks for a session to have a running workspace. */
         SessionWorkspace: {
             /** @description Workspace names one to share. Without it, a session that has none gets its own. */
@@ -6442,6 +6786,20 @@ export interface components {
          * @enum {string}
          */
         StreamNoticeType: "summary" | "synced" | "error" | "heartbeat";
+        /** @description Subagent is a helper that an agent started within its own run. */
+        Subagent: {
+            conversation: string;
+            run: components["schemas"]["RunID"];
+            id: string;
+            /** @description Type is the agent's own name for that kind of helper. */
+            type: string;
+            description: string;
+            prompt: string;
+            status: components["schemas"]["WorkStatus"];
+            result: string;
+            /** Format: date-time */
+            started_at: string;
+        };
         /** @description TaskTick ticks a task of a task list, or takes the tick away. */
         TaskTick: {
             /** @description Task is the task's text. Line tells it from others that have the same. */
@@ -6485,6 +6843,13 @@ export interface components {
             allow?: string[];
             secrets?: string[];
             gateway?: string;
+        };
+        /** @description Todo is an item of an agent's own to-do list. */
+        Todo: {
+            conversation: string;
+            id: string;
+            text: string;
+            status: components["schemas"]["WorkStatus"];
         };
         /** @description Token describes an API token. Only its hash is stored. */
         Token: {
@@ -6562,6 +6927,11 @@ export interface components {
         };
         /** @description WorkPath is a path beneath /work. One that is not UTF-8, holds what cannot be printed, or begins with a double quote is given in double quotes, with the escapes of C and Go. */
         WorkPath: string;
+        /**
+         * @description WorkStatus is where a to-do or a subagent stands.
+         * @enum {string}
+         */
+        WorkStatus: "pending" | "running" | "completed" | "failed" | "stopped";
         /** @description Workspace is a long-lived sandbox, in which any number of runs work on the same files. */
         Workspace: {
             id: string;
@@ -6724,6 +7094,7 @@ export type Approval = components['schemas']['Approval'];
 export type ApprovalAction = components['schemas']['ApprovalAction'];
 export type ApprovalRequest = components['schemas']['ApprovalRequest'];
 export type ArgType = components['schemas']['ArgType'];
+export type Artifact = components['schemas']['Artifact'];
 export type Assistant = components['schemas']['Assistant'];
 export type Attempt = components['schemas']['Attempt'];
 export type Attention = components['schemas']['Attention'];
@@ -6777,6 +7148,7 @@ export type Mark = components['schemas']['Mark'];
 export type MarkKind = components['schemas']['MarkKind'];
 export type MarkPage = components['schemas']['MarkPage'];
 export type Me = components['schemas']['Me'];
+export type MemoryFile = components['schemas']['MemoryFile'];
 export type Message = components['schemas']['Message'];
 export type MessagePage = components['schemas']['MessagePage'];
 export type MessageRequest = components['schemas']['MessageRequest'];
@@ -6822,6 +7194,7 @@ export type SessionChange = components['schemas']['SessionChange'];
 export type SessionPage = components['schemas']['SessionPage'];
 export type SessionRequest = components['schemas']['SessionRequest'];
 export type SessionStatus = components['schemas']['SessionStatus'];
+export type SessionTasks = components['schemas']['SessionTasks'];
 export type SessionWorkspace = components['schemas']['SessionWorkspace'];
 export type SignInLink = components['schemas']['SignInLink'];
 export type SignInProvider = components['schemas']['SignInProvider'];
@@ -6838,12 +7211,14 @@ export type StepStatus = components['schemas']['StepStatus'];
 export type Stream = components['schemas']['Stream'];
 export type StreamNotice = components['schemas']['StreamNotice'];
 export type StreamNoticeType = components['schemas']['StreamNoticeType'];
+export type Subagent = components['schemas']['Subagent'];
 export type TaskTick = components['schemas']['TaskTick'];
 export type TenantID = components['schemas']['TenantID'];
 export type TenantRequest = components['schemas']['TenantRequest'];
 export type TerminalInput = components['schemas']['TerminalInput'];
 export type TerminalOutput = components['schemas']['TerminalOutput'];
 export type TerminalRequest = components['schemas']['TerminalRequest'];
+export type Todo = components['schemas']['Todo'];
 export type Token = components['schemas']['Token'];
 export type TokenRequest = components['schemas']['TokenRequest'];
 export type Tokens = components['schemas']['Tokens'];
@@ -6853,6 +7228,7 @@ export type TranscriptPage = components['schemas']['TranscriptPage'];
 export type User = components['schemas']['User'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type WorkPath = components['schemas']['WorkPath'];
+export type WorkStatus = components['schemas']['WorkStatus'];
 export type Workspace = components['schemas']['Workspace'];
 export type WorkspaceChange = components['schemas']['WorkspaceChange'];
 export type WorkspaceSample = components['schemas']['WorkspaceSample'];
