@@ -89,6 +89,31 @@ func TestAPersonAnswersApprovesAndDenies(t *testing.T) {
 	}
 }
 
+func TestOnlyAProjectsMembersReplyToItsRuns(t *testing.T) {
+	t.Parallel()
+	owner := tenantWithAssistant(t, servertest.Shared(t))
+	ada, bob := person(t, owner, "ada", schemas.RoleEngineer), person(t, owner, "bob", schemas.RoleEngineer)
+	ada.Must(t, "project", "create", "shop")
+	ada.Must(t, "session", "send", ada.Must(t, "session", "start", "--project", "shop"), "--detach", "runwall-guest ask Ours?")
+	ours := awaitInbox(t, bob, 1)[0]
+	for _, outsider := range []*servertest.User{bob, owner} {
+		wantRefused(t, outsider, "only members", "inbox", "answer", ours.ID, "yes")
+		wantRefused(t, outsider, "only members", "inbox", "deny", ours.ID)
+	}
+	ada.Must(t, "inbox", "answer", ours.ID, "yes")
+
+	ada.Must(t, "session", "send", ada.Must(t, "session", "start"), "--detach", "runwall-guest ask Mine?")
+	personal := awaitInbox(t, ada, 1)[0]
+	awaitInbox(t, bob, 0)
+	wantRefused(t, bob, "no such item", "inbox", "answer", personal.ID, "yes")
+	ada.Must(t, "inbox", "answer", personal.ID, "yes")
+}
+
+func TestAMisspeltPermissionStartsNothing(t *testing.T) {
+	t.Parallel()
+	wantRefused(t, servertest.NewTenant(t), `"shel", and no such tool`, "run", "--permission", "shel=deny", "--", "true")
+}
+
 func TestWhatNobodyAnswersTimesOutAsTheToolsResult(t *testing.T) {
 	t.Parallel()
 	u := servertest.NewTenant(t)

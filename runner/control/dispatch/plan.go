@@ -49,6 +49,9 @@ func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schem
 	if err := checkRunnable(&p.spec); err != nil {
 		return nil, err
 	}
+	if err := d.checkPermissions(ctx, caller, &p.spec); err != nil {
+		return nil, err
+	}
 	if err := d.checkRepo(ctx, caller.Tenant, &p.spec); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
 	"github.com/runwall/runwall/runner/control/toolbox"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/state"
@@ -35,6 +36,17 @@ func (d *Dispatcher) Toolbox(ctx context.Context, tenant schemas.TenantID, spec 
 		return nil, err
 	}
 	return toolbox.List(spec, saved), nil
+}
+
+func (d *Dispatcher) checkPermissions(ctx context.Context, caller schemas.Caller, spec *schemas.RunSpec) error {
+	if len(spec.Permissions) == 0 {
+		return nil
+	}
+	saved, err := d.cfg.Definitions.Tools(ctx, caller)
+	if err != nil {
+		return err
+	}
+	return speccheck.At("permissions", toolbox.CheckPermissions(spec.Permissions, saved))
 }
 
 // ResolveTool says what a request from inside parent's sandbox asks for, and starts nothing. A refusal is a schemas.Problem.

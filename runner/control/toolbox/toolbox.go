@@ -3,6 +3,7 @@ package toolbox
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -62,6 +63,8 @@ func (t tool) isCalled(name string) bool { return name == t.name || name != "" &
 // refusal says why a run may not call the tool, or is nil if it may.
 func (t tool) refusal(spec *schemas.RunSpec) error {
 	switch {
+	case t.permission(spec) == schemas.PermissionDeny:
+		return schemas.Forbiddenf("this run's permissions deny %s", t.name)
 	case t.name == schemas.WorkspaceTool:
 		return workspaceRefusal(spec)
 	case t.executes && !spec.MayExecuteCode():
@@ -69,8 +72,6 @@ func (t tool) refusal(spec *schemas.RunSpec) error {
 			"start it with --code-execution, or grant that in the agent's settings", t.name)
 	case spec.Tools != nil && !slices.ContainsFunc(spec.Tools, t.isCalled):
 		return schemas.Forbiddenf("%s is not in this run's list of allowed tools", t.name)
-	case t.permission(spec) == schemas.PermissionDeny:
-		return schemas.Forbiddenf("this run's permissions deny %s", t.name)
 	}
 	return nil
 }
@@ -78,6 +79,22 @@ func (t tool) refusal(spec *schemas.RunSpec) error {
 // permission is the nearest that the run has: the tool's own, its group's, or that of every tool.
 func (t tool) permission(spec *schemas.RunSpec) schemas.Permission {
 	return cmp.Or(spec.Permissions[t.name], spec.Permissions[t.group], spec.Permissions[schemas.EveryTool], schemas.PermissionAllow)
+}
+
+// CheckPermissions refuses a permission for a tool that does not exist: a misspelt one would leave the real tool allowed.
+func CheckPermissions(permissions map[string]schemas.Permission, saved []schemas.ToolDefinition) error {
+	tools := allTools(saved)
+	for _, name := range slices.Sorted(maps.Keys(permissions)) {
+		if name == schemas.EveryTool || slices.ContainsFunc(tools, func(t tool) bool { return t.isCalled(name) }) {
+			continue
+		}
+		var known []string
+		for _, t := range builtIns() {
+			known = append(known, t.name)
+		}
+		return schemas.Invalidf("there is a permission for %q, and no such tool: name a saved tool, %s, file or *", name, strings.Join(known, ", "))
+	}
+	return nil
 }
 
 // judge marks a call as the tool's. A question is for a person already, so it needs no approval.

@@ -60,6 +60,28 @@ func TestWhatIsListedIsWhatCanBeCalled(t *testing.T) {
 	}
 }
 
+func TestAPermissionNamesAToolThatExists(t *testing.T) {
+	for name, known := range map[string]bool{
+		"*": true, "file": true, "edit_file": true, "greet": true, schemas.WorkspaceTool: true, "shel": false, "Bash": false,
+	} {
+		err := CheckPermissions(map[string]schemas.Permission{name: schemas.PermissionDeny}, []schemas.ToolDefinition{greet()})
+		if known != (err == nil) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestStartingAWorkspaceCanBeDenied(t *testing.T) {
+	for denied, want := range map[string]int{"git": 0, "*": http.StatusForbidden, schemas.WorkspaceTool: http.StatusForbidden} {
+		spec := schemas.RunSpec{
+			Env: map[string]string{schemas.EnvSession: "s"}, Permissions: map[string]schemas.Permission{denied: schemas.PermissionDeny},
+		}
+		if _, err := Resolve(&spec, nil, schemas.ToolRequest{Tool: schemas.WorkspaceTool}); schemas.StatusOf(err) != want {
+			t.Errorf("with %s denied: got %v, want the status %d", denied, err, want)
+		}
+	}
+}
+
 func TestArgumentsAreNeverShellText(t *testing.T) {
 	who := `$(echo no); "{times}" 'x' *`
 	command, err := Command(greet(), args{"who": who, "times": 3.0, "mood": "-warm", "files": []any{"-rf", "a b"}})
