@@ -17,6 +17,7 @@ type Capacity struct {
 // Load is how much of a runner's capacity is in use.
 type Load struct {
 	Runs       int      `json:"runs"`
+	Workspaces int      `json:"workspaces"`
 	FreeMemory ByteSize `json:"free_memory"`
 	FreeDisk   ByteSize `json:"free_disk"`
 }

@@ -19,6 +19,8 @@ const (
 	// outsideWait is how long one try waits for an outside server. A request that meets an election is never answered.
 	outsideWait = 3 * time.Second
 	insistPause = 100 * time.Millisecond
+	// connectWait leaves a busy machine time for the handshakes.
+	connectWait = 10 * time.Second
 	// pingEvery finds a server whose machine has gone, after three of them.
 	pingEvery = 2 * time.Second
 )
@@ -31,7 +33,9 @@ const (
 
 // outsideOptions say how to reach a server that is not the embedded one.
 func outsideOptions(config Config) []nats.Option {
-	options := []nats.Option{nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(3), nats.ReconnectWait(insistPause), nats.IgnoreAuthErrorAbort()}
+	options := []nats.Option{
+		nats.Timeout(connectWait), nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(3), nats.ReconnectWait(insistPause), nats.IgnoreAuthErrorAbort(),
+	}
 	if config.TLS != nil {
 		options = append(options, nats.Secure(config.TLS))
 	}

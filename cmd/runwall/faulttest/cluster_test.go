@@ -30,12 +30,14 @@ type clusterRig struct {
 
 func TestCluster(t *testing.T) {
 	c := startCluster(t)
-	t.Run("killing each member in turn loses nothing", c.killEach) // First: it counts the tenant's runs.
-	t.Run("a wall receives only the output that its viewers watch", c.watchAtOneWall)
-	t.Run("runners take work by room and class, unless drained", c.shareWork)
-	t.Run("a wall has a runner build an image", c.buildOnARunner)
-	t.Run("a stranger is refused on each link", c.refuseStrangers)
-	t.Run("a dead runner's runs are lost, and never run again", c.loseRunners)
+	// Each leaves the cluster as the next needs it. The first counts the tenant's runs.
+	_ = t.Run("killing each member in turn loses nothing", c.killEach) &&
+		t.Run("a wall receives only the output that its viewers watch", c.watchAtOneWall) &&
+		t.Run("runners take work by room and class, unless drained", c.shareWork) &&
+		t.Run("a snapshot starts on another runner", c.moveWorkspace) &&
+		t.Run("a wall has a runner build an image", c.buildOnARunner) &&
+		t.Run("a stranger is refused on each link", c.refuseStrangers) &&
+		t.Run("a dead runner's runs are lost, and never run again", c.loseRunners)
 }
 
 func startCluster(t *testing.T) *clusterRig {
@@ -205,6 +207,31 @@ func (c *clusterRig) shareWork(t *testing.T) {
 	c.operator.Must(t, "runner", "resume", second)
 	if got := c.at(t, "runner-1").HTTP(t, http.MethodGet, "/api/v1/runs", ""); got.Status != http.StatusNotFound {
 		t.Errorf("a runner answers the API with %d", got.Status)
+	}
+}
+
+func (c *clusterRig) moveWorkspace(t *testing.T) {
+	u := c.operator
+	first := u.Must(t, "workspace", "create", "first")
+	u.Must(t, "workspace", "exec", first, "--", "sh", "-c", "echo kept >note")
+	u.Must(t, "workspace", "snapshot", first, "moved")
+	workspace, err := u.Client.Workspace(t.Context(), first)
+	must(t, err)
+	if runner, err := u.Client.DrainRunner(t.Context(), workspace.Runner); err != nil || runner.Load == nil || runner.Load.Workspaces != 1 {
+		t.Errorf("its runner has the load %+v: %v", runner.Load, err)
+	}
+	defer u.Must(t, "runner", "resume", workspace.Runner)
+	second := u.Must(t, "workspace", "create", "second", "--from", "moved")
+	for _, id := range []string{first, second} {
+		if got := u.Must(t, "workspace", "exec", id, "--", "cat", "note"); got != "kept" {
+			t.Errorf("workspace %s has %q", id, got)
+		}
+	}
+	if moved, err := u.Client.Workspace(t.Context(), second); err != nil || moved.Runner == workspace.Runner {
+		t.Errorf("the second workspace is on %s, which is drained: %v", moved.Runner, err)
+	}
+	for _, id := range []string{first, second} {
+		u.Must(t, "workspace", "stop", id, "--yes", "--no-snapshot")
 	}
 }
 

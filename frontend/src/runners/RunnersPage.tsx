@@ -88,7 +88,8 @@ function stateOf(runner: Runner): [word: string, dot: string, meaning: string] {
   if (!runner.alive) return ["Away", "bad", "Its runs are lost unless it returns soon"];
   if (!runner.load) return ["Unreachable", "bad", "It is alive, but this wall cannot reach its --link address"];
   if (!runner.draining) return ["Ready", "ok", "It takes work"];
-  return runner.load.runs > 0 ? ["Draining", "hollow", "It finishes its runs"] : ["Drained", "", "It has no runs"];
+  const busy = runner.load.runs + runner.load.workspaces > 0;
+  return busy ? ["Draining", "hollow", "It still has runs or workspaces"] : ["Drained", "", "It has no work left"];
 }
 
 function Gauge(props: { used: number | undefined; of: number; format: (amount: number) => string }): ReactNode {
@@ -137,6 +138,7 @@ const columns: readonly Column<Runner>[] = [
       <Gauge used={load ? disk - load.free_disk : undefined} of={disk} format={formatBytes} />
     ),
   },
+  { header: "Workspaces", numeric: true, cell: (runner) => runner.load?.workspaces ?? DASH },
   { header: "CPUs", numeric: true, cell: (runner) => runner.capacity.cpus },
   { header: "Classes", cell: (runner) => runner.classes.join(", ") || "All" },
   { header: "Region", cell: (runner) => runner.region || DASH },

@@ -20,10 +20,10 @@ func Capacity(dir string, runs int) schemas.Capacity {
 	return schemas.Capacity{Runs: runs, CPUs: float64(runtime.NumCPU()), Memory: Memory(), Disk: disk}
 }
 
-// Load is that of the same runner while it has so many runs.
-func Load(dir string, runs int) schemas.Load {
-	_, free := diskOf(dir)
-	return schemas.Load{Runs: runs, FreeMemory: memory("MemAvailable"), FreeDisk: free}
+// Free returns what is left of the memory, and of the disk that dir lies on.
+func Free(dir string) (freeMemory, freeDisk schemas.ByteSize) {
+	_, freeDisk = diskOf(dir)
+	return memory("MemAvailable"), freeDisk
 }
 
 // Memory is all that the machine has.

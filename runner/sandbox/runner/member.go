@@ -8,17 +8,21 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/runwall/runwall/runner/sandbox/machine"
 	"github.com/runwall/runwall/schemas"
 )
 
 // Name is that under which the runner claims runs.
 func (r *Runner) Name() string { return r.name }
 
-// Busy returns how many runs the runner has, not counting tools.
-func (r *Runner) Busy() int {
+// Load tells what the runner has, not counting tools, and what its machine has left.
+func (r *Runner) Load() schemas.Load {
+	load := schemas.Load{Workspaces: r.workspaces.Running()}
+	load.FreeMemory, load.FreeDisk = machine.Free(r.Dir)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.runs) - r.tools
+	load.Runs = len(r.runs) - r.tools
+	return load
 }
 
 // StopEnded stops the runs that were given up as lost while this runner could not be heard. One that

@@ -39,18 +39,18 @@ func listRunnersCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(cmd, *asJSON, runners, []string{"NAME", "STATE", "RUNS", "CPUS", "FREE MEMORY", "FREE DISK", "CLASSES", "REGION", "VERSION"}, runnerRow)
+		return printList(cmd, *asJSON, runners, []string{"NAME", "STATE", "RUNS", "WORKSPACES", "CPUS", "FREE MEMORY", "FREE DISK", "CLASSES", "REGION", "VERSION"}, runnerRow)
 	})
 	return cmd
 }
 
 func runnerRow(r schemas.Runner) []string {
-	runs, memory, disk := "-", "-", "-"
+	runs, workspaces, memory, disk := "-", "-", "-", "-"
 	if r.Load != nil {
-		runs, memory, disk = fmt.Sprint(r.Load.Runs), r.Load.FreeMemory.String(), r.Load.FreeDisk.String()
+		runs, workspaces, memory, disk = fmt.Sprint(r.Load.Runs), fmt.Sprint(r.Load.Workspaces), r.Load.FreeMemory.String(), r.Load.FreeDisk.String()
 	}
 	return []string{
-		r.Name, runnerState(r), fmt.Sprint(runs, "/", r.Capacity.Runs), fmt.Sprint(r.Capacity.CPUs), memory, disk,
+		r.Name, runnerState(r), fmt.Sprint(runs, "/", r.Capacity.Runs), workspaces, fmt.Sprint(r.Capacity.CPUs), memory, disk,
 		cmp.Or(strings.Trim(fmt.Sprint(r.Classes), "[]"), "all"), cmp.Or(r.Region, "-"), r.Version,
 	}
 }
@@ -63,7 +63,7 @@ func runnerState(r schemas.Runner) string {
 		return "away"
 	case r.Load == nil:
 		return "unreachable"
-	case r.Draining && r.Load.Runs == 0:
+	case r.Draining && r.Load.Runs+r.Load.Workspaces == 0:
 		return "drained"
 	case r.Draining:
 		return "draining"
@@ -79,7 +79,7 @@ func drainRunnerCommand() *cobra.Command {
 		Example: "  runwall runner drain build-7-k3f9qa --wait && ssh build-7 sudo reboot",
 		Args:    cobra.ExactArgs(1),
 	}
-	wait := cmd.Flags().Bool("wait", false, "return only when it has no run left")
+	wait := cmd.Flags().Bool("wait", false, "return only when it has no run and no running workspace left")
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		if _, err := c.DrainRunner(cmd.Context(), args[0]); err != nil || !*wait {
 			return err

@@ -54,7 +54,7 @@ func (p *memberPart) join(ctx context.Context, s *server, r *runner.Runner) erro
 	if self, err = s.link.fleet.Join(ctx, self, address); err != nil {
 		return err
 	}
-	load := func() schemas.Load { return machine.Load(s.dir.Path(), r.Busy()) }
+	load := r.Load
 	fleet.TellLoad(s.link.server, load)
 	if s.bus.bus.Embedded() {
 		load = nil // It has no other runner to leave work to.
