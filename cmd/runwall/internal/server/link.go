@@ -44,6 +44,13 @@ func (p *linkPart) open(ctx context.Context, s *server) (err error) {
 	p.server, p.dialer = new(link.Server), p.fleet.Dialer
 	if !s.bus.bus.Embedded() { // Otherwise the one runner lives as long as this process.
 		s.lead(roleWall, "lost-runners", func(ctx context.Context) error { return p.fleet.EndLost(ctx, s.bus.log, p.grace) })
+		// Only a leader answers this, where a lone server still tells the size of the log.
+		s.onReady(func(ctx context.Context) error {
+			if _, err := s.bus.leases.Held(ctx, "lost-runners"); err != nil {
+				return errors.New("NATS does not answer, or too few of its servers are up")
+			}
+			return nil
+		})
 	}
 	return nil
 }
