@@ -5951,6 +5951,7 @@ export interface components {
         /** @description Load is how much of a runner's capacity is in use. */
         Load: {
             runs: number;
+            workspaces: number;
             free_memory: number;
             free_disk: number;
         };
