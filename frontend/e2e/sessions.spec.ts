@@ -1,5 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
 import { button, expect, expectAccessible, test } from "./support";
+import { enter, terminalOf } from "./support/inside";
 
 /** Speaks as Claude Code does, and counts its messages in its home folder. In a workspace it plans, delegates and writes. */
 const SCRIPT = String.raw`
@@ -53,6 +54,7 @@ test("a project's session talks, splits into panes, and comes back as it was lef
   await button(pane(1), "Split right").click();
   await pane(2).getByLabel("Kind of page").selectOption("tasks");
   await button(pane(2), "New page").click();
+  await expect(pane(2)).toContainText("0 of 0 tasks done");
   await say(pane(2), "Ship it");
   await pane(2).getByLabel("Ship it", { exact: true }).click();
   await expect(pane(2)).toContainText("1 of 1 task done");
@@ -71,9 +73,7 @@ test("a project's session talks, splits into panes, and comes back as it was lef
   await expect(pane(4).locator("strong")).toHaveText(["Answer 1"]);
   await button(pane(4), "Show something else").click();
   await button(pane(4), "New terminal").click();
-  await pane(4).locator(".xterm").click();
-  await page.keyboard.type("cat report.md\n");
-  await expect(pane(4)).toContainText("Sales rose");
+  await enter(terminalOf(pane(4)), "cat report.md", "Sales rose");
 
   await page.keyboard.press("Control+Alt+b");
   const panel = page.getByRole("tabpanel");
