@@ -73,7 +73,7 @@ func (o outcome) judge() schemas.Ending {
 	switch {
 	case o.exit.TimedOut:
 		ending = timedOut(o.limits)
-	case o.exit.Stopped || o.order != nil && o.order.Reason == schemas.ReasonBudget:
+	case o.exit.Stopped || o.order != nil && o.order.Reason == schemas.ReasonBudget: // The gateway may have refused it first.
 		ending = *cmp.Or(o.order, &stoppedByUser)
 	case o.usage.OOMKills > 0 && code == signalBase+int(unix.SIGKILL):
 		ending = oom

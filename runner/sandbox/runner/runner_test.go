@@ -48,16 +48,17 @@ func TestEndingsWhereCausesMeet(t *testing.T) {
 		outcome
 		want string
 	}{
-		"it ended before the order came":      {outcome{exit: &wire.Exit{}, order: budget}, "completed exit 0"},
-		"it obeyed the order":                 {outcome{exit: &wire.Exit{Stopped: true}, order: budget}, "stopped budget 1"},
-		"it obeyed an earlier runner's order": {outcome{exit: &wire.Exit{Stopped: true, Signal: 15}}, "stopped user 143"},
-		"it had to be killed":                 {outcome{order: budget}, "stopped budget 1"},
-		"it timed out before the order came":  {outcome{exit: &wire.Exit{TimedOut: true}, order: budget}, "failed timeout 124"},
-		"it outlived a child's oom":           {outcome{exit: &wire.Exit{}, usage: killed}, "completed exit 0"},
-		"its shell passed a child's oom on":   {outcome{exit: &wire.Exit{Code: 137}, usage: killed}, "failed oom 137"},
-		"the whole sandbox was killed":        {outcome{usage: killed}, "failed oom 1"},
-		"the sandbox vanished":                {outcome{}, "failed lost 1"},
-		"the guest talks nonsense":            {outcome{exit: &wire.Exit{Code: -1}}, "failed exit 255"},
+		"it ended before the order came":       {outcome{exit: &wire.Exit{}, order: &stoppedByUser}, "completed exit 0"},
+		"it gave up when its budget was spent": {outcome{exit: &wire.Exit{Code: 1}, order: budget}, "stopped budget 1"},
+		"it obeyed the order":                  {outcome{exit: &wire.Exit{Stopped: true}, order: budget}, "stopped budget 1"},
+		"it obeyed an earlier runner's order":  {outcome{exit: &wire.Exit{Stopped: true, Signal: 15}}, "stopped user 143"},
+		"it had to be killed":                  {outcome{order: budget}, "stopped budget 1"},
+		"it timed out before the order came":   {outcome{exit: &wire.Exit{TimedOut: true}, order: budget}, "failed timeout 124"},
+		"it outlived a child's oom":            {outcome{exit: &wire.Exit{}, usage: killed}, "completed exit 0"},
+		"its shell passed a child's oom on":    {outcome{exit: &wire.Exit{Code: 137}, usage: killed}, "failed oom 137"},
+		"the whole sandbox was killed":         {outcome{usage: killed}, "failed oom 1"},
+		"the sandbox vanished":                 {outcome{}, "failed lost 1"},
+		"the guest talks nonsense":             {outcome{exit: &wire.Exit{Code: -1}}, "failed exit 255"},
 	} {
 		ending := c.ending()
 		if got := fmt.Sprintf("%s %s %d", ending.Status, ending.Reason, ending.ExitStatus()); got != c.want {
