@@ -36,8 +36,8 @@ func (s *Server) forward(c *fiber.Ctx, link ports.Link, credential string) error
 		end()
 		return schemas.Invalidf("the request cannot be passed on: %v", err)
 	}
-	response, err := s.transport.RoundTrip(request)
-	<-sent // the request's memory is used again once the handler returns
+	response, err := s.transport.RoundTrip(request) //nolint:bodyclose // It is closed when it has been sent on.
+	<-sent                                          // the request's memory is used again once the handler returns
 	if err != nil {
 		if end(); schemas.StatusOf(err) == 0 {
 			err = schemas.Problemf(http.StatusBadGateway, "no HTTP server answers on port %d of the workspace", link.Port)

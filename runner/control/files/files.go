@@ -111,7 +111,7 @@ func (s *Service) ask(ctx context.Context, w *schemas.Workspace, request *http.R
 	if err != nil {
 		return Content{}, err
 	}
-	response, err := exchange(ctx, conn, request)
+	response, err := exchange(ctx, conn, request) //nolint:bodyclose // Closing conn does that, without reading the rest.
 	if err != nil {
 		_ = conn.Close()
 		return Content{}, doors.ErrSilent

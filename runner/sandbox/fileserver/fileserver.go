@@ -24,10 +24,10 @@ func Serve(work string, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	response, err := answer(folder(work), request)
+	response, err := answer(folder(work), request) //nolint:bodyclose // Write closes it.
 	if err != nil {
 		problem := doors.AsProblem(explain(request.URL.Query().Get("path"), err))
-		if response, err = jsonResponse(problem); err != nil {
+		if response, err = jsonResponse(problem); err != nil { //nolint:bodyclose // The same.
 			return err
 		}
 		response.StatusCode = problem.Status
