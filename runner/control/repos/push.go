@@ -2,6 +2,7 @@ package repos
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,8 @@ func (c *Commits) Put(path, mode string, size int64, content io.Reader) error {
 func (c *Client) Push(ctx context.Context, source Source, base, branch string, write func(*Commits) error) (commit string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	r, err := c.open(ctx, source)
+	fetched := allowance{limit: maxFetched}
+	r, err := fetched.bound(c).open(ctx, source)
 	if err != nil {
 		return "", err
 	}
@@ -83,7 +85,7 @@ func (c *Client) Push(ctx context.Context, source Source, base, branch string, w
 		return err
 	})
 	if err != nil {
-		return "", r.failure("push to", err)
+		return "", r.failure("push to", cmp.Or(fetched.exceeded(), err))
 	}
 	return commit, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -32,11 +33,11 @@ are stopped, and no agent starts. For one run or one mission, use --budget when 
 	cmd.AddCommand(&cobra.Command{
 		Use: "set USD", Short: "Set the monthly budget", Args: cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			usd, err := strconv.ParseFloat(strings.TrimPrefix(args[0], "$"), 64)
-			if err != nil || usd == 0 || schemas.CheckBudget(usd) != nil {
-				return fmt.Errorf("%q is no budget: give US dollars above 0, such as 500 or 12.50; `runwall budget rm` removes it", args[0])
+			var usd dollars
+			if err := usd.Set(args[0]); err != nil {
+				return fmt.Errorf("%q is no budget: %w; `runwall budget rm` removes it", args[0], err)
 			}
-			return setBudget(cmd, c, usd)
+			return setBudget(cmd, c, float64(usd))
 		}),
 	}, &cobra.Command{
 		Use: "rm", Short: "Remove the monthly budget", Args: cobra.NoArgs,
@@ -44,6 +45,21 @@ are stopped, and no agent starts. For one run or one mission, use --budget when 
 	})
 	return []*cobra.Command{cmd}
 }
+
+// dollars is a budget as a flag or an argument.
+type dollars float64
+
+func (d *dollars) Set(text string) error {
+	usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil || usd == 0 || schemas.CheckBudget(usd) != nil {
+		return errors.New("give a number of US dollars that is more than 0, such as 500 or 12.50")
+	}
+	*d = dollars(usd)
+	return nil
+}
+
+func (d *dollars) Type() string   { return "USD" }
+func (d *dollars) String() string { return strconv.FormatFloat(float64(*d), 'f', -1, 64) }
 
 func setBudget(cmd *cobra.Command, c *client.Client, usd float64) error {
 	budget, err := c.SetBudget(cmd.Context(), usd)

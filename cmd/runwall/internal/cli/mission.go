@@ -36,7 +36,8 @@ machine, relative to the file.
 		Example: `  runwall mission wait "$(runwall mission start triage.yaml --copy .)"`,
 		Args:    cobra.ExactArgs(1),
 	}
-	budget := cmd.Flags().Float64("budget", 0, "stop the mission when its runs have cost this many `USD`, in place of the file's budget")
+	var budget dollars
+	cmd.Flags().Var(&budget, "budget", "stop the mission when its runs have cost this many `USD`, in place of the file's budget")
 	copyDir := cmd.Flags().String("copy", "", "copy the contents of `DIR` to /work, in place of the file's top-level copy")
 	var repo, repoSecret string
 	repoFlags(cmd.Flags(), &repo, &repoSecret)
@@ -46,7 +47,7 @@ machine, relative to the file.
 		if err != nil {
 			return inFile(args[0], err)
 		}
-		request.Budget = *budget
+		request.Budget = float64(budget)
 		request.Repo, request.RepoSecret = absoluteIfRelative(repo), repoSecret
 		mission, err := c.StartMission(cmd.Context(), request)
 		if err != nil {

@@ -43,9 +43,6 @@ reports them. A server that is away never fails it: the output is kept, and sent
 				return err
 			}
 			config.Remark = func(text string) { remark(cmd, "%s", text) }
-			if err := schemas.CheckBudget(config.Spec.Budget); err != nil {
-				return err
-			}
 			if caveat := config.Spec.BudgetCaveat(); caveat != "" && config.Spec.Budget > 0 {
 				remark(cmd, "%s", caveat)
 			}
@@ -63,7 +60,7 @@ reports them. A server that is away never fails it: the output is kept, and sent
 	set.StringVar(&spec.Model, "model", "", "the model to price, if the output names none")
 	set.StringVar((*string)(&spec.Kind), "kind", "", "agent or tool (default agent)")
 	set.StringVar(&spec.Agent, "agent", "", "the agent's name, for lists and spend")
-	set.Float64Var(&spec.Budget, "budget", 0, "stop the run, and end CMD, when it has cost this many `USD`")
+	set.Var((*dollars)(&spec.Budget), "budget", "stop the run, and end CMD, when it has cost this many `USD`")
 	set.StringArrayVar(&labels, "label", nil, "a label, as `KEY=VALUE`")
 	set.DurationVar(&config.Patience, "patience", time.Minute, "how long to wait at the end for a server that is away; a sixth of it if the server never answered")
 	return []*cobra.Command{cmd}

@@ -101,7 +101,7 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.StringArrayVar(&f.permissions, "permission", nil, "allow, deny or approve each call of a tool, as `TOOL=approve`; the tool * is all others")
 	set.Var(textFlag{&spec.AnswerTimeout, "duration"}, "answer-timeout", "how long a question or an approval waits for a person (default 1h)")
 	set.StringVar(&spec.Gateway, "gateway", "", "reach the model `API` anthropic, openai or gemini through the runner, which holds the key and meters the cost")
-	set.Float64Var(&spec.Budget, "budget", 0, "stop it when it has cost this many `USD`")
+	set.Var((*dollars)(&spec.Budget), "budget", "stop it when it has cost this many `USD`")
 	set.StringArrayVar(&f.labels, "label", nil, "a label, as `KEY=VALUE`")
 	set.BoolVarP(&f.detach, "detach", "d", false, "print the run's id and return")
 }
@@ -113,7 +113,7 @@ func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.Ru
 	} else if spec.Agent == "" && spec.Tool == "" {
 		return spec, errors.New("say what to run: a command after --, or --agent NAME")
 	}
-	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout", "answer-timeout", "budget"} {
+	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout", "answer-timeout"} {
 		if value := cmd.Flags().Lookup(limit); value.Changed && value.Value.String() == value.DefValue {
 			return spec, fmt.Errorf("--%s must be more than 0; leave it out for the default", limit)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/runwall/runwall/ingest/redact"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/client"
 )
@@ -40,6 +41,9 @@ A run that is started with --secret NAME gets it as that environment variable.`,
 				return err
 			}
 			_, err = c.SetSecret(cmd.Context(), args[0], value)
+			if err == nil && len(value) < redact.MinSecret {
+				remark(cmd, "stored, but a value of under %d bytes is not masked in output", redact.MinSecret)
+			}
 			return err
 		}),
 	}
