@@ -55,7 +55,6 @@ export class Hub {
   #hear(port: MessagePort, state: TabState): void {
     this.#flush(); // A tab is sent all that its cursors have passed, before it may be dropped.
     const tab = this.#tabs.get(port) ?? { state, heardAt: 0, cursors: new Map(), news: this.#everything() };
-    this.#refresh(tab, state);
     this.#tabs.set(port, Object.assign(tab, { state, heardAt: performance.now() }));
     for (const [other, { state, heardAt }] of this.#tabs) {
       if (state.presence !== "shown" || tab.heardAt - heardAt > SILENT_TAB_MS) this.#tabs.delete(other);
@@ -67,12 +66,6 @@ export class Hub {
       this.#connection.close();
       this.#link = { state: "connecting" };
     }
-  }
-
-  /** Sends a tab the latest of the runs that it has begun to want. */
-  #refresh(tab: Tab, { wants }: TabState): void {
-    const fresh = wants.flatMap(({ id }) => (isWanted(tab, id) ? [] : (this.#runs.get(id) ?? [])));
-    if (fresh.length > 0) tab.news.runs = [...(tab.news.runs ?? []), ...fresh];
   }
 
   #everything(): News {
@@ -96,7 +89,10 @@ export class Hub {
     for (const { cursors } of this.#tabs.values()) {
       for (const id of cursors.keys()) if (!holders.has(id)) cursors.delete(id);
     }
-    const same = holders.size === before.size && [...holders].every((id) => before.has(id));
+    // With a run's slot comes how much it has printed, from which any tab decides where to begin.
+    const gained = [...holders].filter((id) => !before.has(id));
+    for (const run of gained.flatMap((id) => this.#runs.get(id) ?? [])) this.#add("runs", run);
+    const same = holders.size === before.size && gained.length === 0;
     this.#tellAll(same ? {} : { slots: [...holders] });
   }
 
@@ -124,8 +120,7 @@ export class Hub {
       const before = this.#runs.get(summary.id);
       if (summary.seq <= (before?.seq ?? 0)) return;
       this.#runs.set(summary.id, summary);
-      const same = looksTheSame(summary, before);
-      this.#add("runs", summary, (tab) => !same || isWanted(tab, summary.id));
+      if (this.#holders.has(summary.id) || !looksTheSame(summary, before)) this.#add("runs", summary);
     } else if (type === "error" && id) {
       for (const tab of this.#tabs.values()) tab.cursors.delete(id);
       this.#add("failures", [id, error]);
@@ -145,17 +140,12 @@ export class Hub {
     }
   }
 
-  #add<Key extends "runs" | "gone" | "failures">(
-    key: Key,
-    item: NonNullable<News[Key]>[number],
-    concerns: (tab: Tab) => boolean = () => true,
-  ): void {
+  #add<Key extends "runs" | "gone" | "failures">(key: Key, item: NonNullable<News[Key]>[number]): void {
     for (const tab of this.#tabs.values()) {
-      if (!concerns(tab)) continue;
       tab.news[key] ??= [];
       (tab.news[key] as unknown[]).push(item);
-      this.#gather();
     }
+    this.#gather();
   }
 
   #tellAll(news: News): void {
@@ -178,8 +168,4 @@ export class Hub {
       tab.news = {};
     }
   }
-}
-
-function isWanted(tab: Tab, id: string): boolean {
-  return tab.state.wants.some((want) => want.id === id);
 }

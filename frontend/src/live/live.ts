@@ -20,7 +20,7 @@ class Live {
   readonly link = new Signal<Link>({ state: "connecting" });
   /** The live and lately ended runs. A run is replaced here only when something that people see of it changes. */
   readonly runs = new Signal<ReadonlyMap<string, Run>>(new Map());
-  /** The same runs, each as it was last heard of. Only those that this tab wants are heard of as they print. */
+  /** The same runs, each as it was last heard of. Only those that hold a slot are heard of as they print. */
   readonly latest = new Map<string, Run>();
   /** How many runs this browser would stream at once. The server has a cap of its own. */
   readonly cap = new Setting("live-cap", (stored) => Math.max(0, Math.floor(Number(stored)) || 0) || DEFAULT_CAP);

@@ -19,14 +19,16 @@ export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): R
   const isFar = (index: number): boolean => shown.length > LONG && (index < from * columns || index >= to * columns);
   useShortcuts(({ key, target }) => {
     const id = runIdAt(target);
-    // Keys that are pressed in a dialog, or on a link, are not for the grid.
+    // Keys that are pressed in a dialog, or on a link, are not for the grid. A dialog leaves the focus to the body
+    // when the button that had it goes.
+    if (document.querySelector("dialog[open]")) return false;
     if (target !== document.body && target !== tileOf(id ?? "")) return false;
     if (id && ["Enter", "f", "F"].includes(key)) {
       onOpen(id);
       return true;
     }
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[key];
-    const next = step && shown[id ? shown.findIndex((run) => run.id === id) + step : 0];
+    const next = step && shown[id ? shown.findIndex((run) => run.id === id) + step : firstInSight(ref.current)];
     if (next) tileOf(next.id)?.focus();
     return Boolean(next);
   });
@@ -52,4 +54,13 @@ export function Grid({ layout: { shown, columns, rows }, onOpen }: GridProps): R
       ))}
     </section>
   );
+}
+
+/** The place of the first tile that has not been scrolled half out of sight, or -1. */
+function firstInSight(grid: HTMLElement | null): number {
+  const edge = grid?.parentElement?.getBoundingClientRect().top ?? 0;
+  return [...(grid?.children ?? [])].findIndex((tile) => {
+    const { top, height } = tile.getBoundingClientRect();
+    return top + height / 2 >= edge;
+  });
 }

@@ -13,7 +13,7 @@ import { Controls, Slots, Totals } from "./Header";
 import { PopOut } from "./PopOut";
 import { RecentRuns } from "./RecentRuns";
 import { noteScroll, scrolling } from "./scrolling";
-import { density } from "./settings";
+import { density, sort } from "./settings";
 import { tileOf, useHeld } from "./useHeld";
 import { useLayout, useWidth } from "./useLayout";
 import "./wall.css";
@@ -44,7 +44,13 @@ export function WallPage(): ReactNode {
         <Slots />
         {!kiosk && <Controls filter={filter} missions={current.map((run) => run.mission)} />}
       </header>
-      <div ref={scroller} className="wall-scroller" data-scrolling={useSignal(scrolling)} onScroll={noteScroll}>
+      <div
+        ref={scroller}
+        className="wall-scroller"
+        data-sort={useSignal(sort)}
+        data-scrolling={useSignal(scrolling)}
+        onScroll={noteScroll}
+      >
         {layout.tiles.length > 0 && (
           <Grid layout={layout} onOpen={(run) => setParams({ run, t: null }, { push: true })} />
         )}

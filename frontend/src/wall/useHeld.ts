@@ -8,8 +8,9 @@ export function runIdAt(target: EventTarget | null): string | undefined {
   return target instanceof Element ? target.closest<HTMLElement>("article[data-run-id]")?.dataset.runId : undefined;
 }
 
+/** The tile of the run that has this id, or one that begins so. */
 export function tileOf(id: string): HTMLElement | null {
-  return document.querySelector(`article[data-run-id="${CSS.escape(id)}"]`);
+  return document.querySelector(`article[data-run-id^="${CSS.escape(id)}"]`);
 }
 
 /** The runs whose tiles are under the pointer or have the focus. */
@@ -36,6 +37,8 @@ export function useHeld(): string[] {
     on("pointerout", (event) => setPointed((before) => before && runIdAt(event.relatedTarget)));
     on("focusin", (event) => setFocused(runIdAt(event.target)));
     on("focusout", (event) => setFocused(runIdAt(event.relatedTarget)));
+    // Who types a filter or picks an order means the tiles to move, wherever the pointer was left.
+    on("input", () => setPointed(undefined));
     on("keydown", (event) => setFocused(runIdAt(event.target)));
     return () => {
       listening.abort();
