@@ -18,11 +18,11 @@ const labels: Record<string, string> = {
   [ASK_TOOL]: "Questions to a person",
 };
 
-function optionsOf(tool: string): Option<string>[] {
+function optionsOf(tool: string): Option<Chosen[string]>[] {
   return [
     { value: "", label: tool === EVERY_TOOL ? "Allow (default)" : "As every tool" },
     { value: "allow", label: "Allow" },
-    ...(tool === ASK_TOOL ? [] : [{ value: "approve", label: "Approve each call" }]),
+    ...(tool === ASK_TOOL ? [] : [{ value: "approve" as const, label: "Approve each call" }]),
     { value: "deny", label: "Deny" },
   ];
 }

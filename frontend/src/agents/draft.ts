@@ -1,4 +1,4 @@
-import type { AgentDefinition, Format } from "../api/wire.gen";
+import type { AgentDefinition, Format, Permission } from "../api/wire.gen";
 import { joinPairs, joinWords, splitPairs, splitWords } from "../definitions/words";
 
 type TextKey = Exclude<keyof AgentDefinition, "format" | "tty" | "code_execution" | "permissions" | "pull_request">;
@@ -12,7 +12,7 @@ export interface AgentDraft extends Record<TextKey, string> {
   /** Whether `tools` counts. An empty list allows no tool, and no list allows all. */
   limitTools: boolean;
   /** Empty for a tool that has no permission of its own. */
-  permissions: Record<string, string>;
+  permissions: Record<string, Permission | "">;
 }
 
 /** What is sent. The server reads a size from text too. */
@@ -55,6 +55,7 @@ export function draftOf(agent: AgentDefinition = { name: "", command: [] }): Age
 export function settingsOf(draft: AgentDraft): Settings {
   const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
   const filled = <T extends object>(value: T): T | undefined => (Object.keys(value).length > 0 ? value : undefined);
+  const chosen = Object.entries(draft.permissions).filter((entry): entry is [string, Permission] => entry[1] !== "");
   return {
     name: draft.name.trim(),
     description: draft.description,
@@ -75,7 +76,7 @@ export function settingsOf(draft: AgentDraft): Settings {
     secrets: filled(names(draft.secrets)),
     code_execution: draft.code_execution,
     tools: draft.limitTools ? names(draft.tools) : undefined,
-    permissions: filled(Object.fromEntries(Object.entries(draft.permissions).filter(([, chosen]) => chosen))),
+    permissions: filled(Object.fromEntries(chosen)),
     answer_timeout: draft.answer_timeout.trim() || undefined,
     gateway: draft.gateway,
     budget: Number(draft.budget),

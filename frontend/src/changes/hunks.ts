@@ -10,7 +10,7 @@ export interface Line {
 const UNSEEN = /[^\P{Cc}\t]|\p{Bidi_Control}/gu;
 
 function visible(text: string): string {
-  return text.replace(UNSEEN, (c) => (c === "\r" ? "␍" : `‹U+${c.charCodeAt(0).toString(16).padStart(4, "0")}›`));
+  return text.replace(UNSEEN, (c) => (c === "\r" ? "‹CR›" : `‹U+${c.charCodeAt(0).toString(16).padStart(4, "0")}›`));
 }
 
 /** Numbers the lines of a unified diff's hunks. */
