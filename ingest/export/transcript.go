@@ -3,7 +3,6 @@ package export
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"time"
 	"unicode"
 
@@ -75,15 +74,9 @@ func (t *transcript) write(dst []byte, l *line) []byte {
 	return dst
 }
 
-// escapes matches a terminal's control sequences, its strings, and its other escapes.
-var escapes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(\x07|\x1b\\)?|[ -/]*[0-~])`)
-
 // plain returns a line without what steers a terminal. Of a line that is drawn again and again, the last is left.
 func plain(text []byte) []byte {
-	if bytes.IndexByte(text, '\x1b') >= 0 {
-		text = escapes.ReplaceAll(text, nil)
-	}
-	text = bytes.TrimRight(text, "\r\n")
+	text = bytes.TrimRight(display.WithoutEscapes(text), "\r\n")
 	return bytes.Map(func(r rune) rune {
 		switch {
 		case r == '\n':

@@ -45,7 +45,7 @@ its messages, this once. The address - is read from standard input, which keeps 
 			settings.Kind = schemas.AlertSlack
 		}
 		if settings.URL == "-" {
-			if settings.URL, err = readSecret(cmd); err != nil {
+			if settings.URL, err = readHidden(cmd, "address"); err != nil {
 				return err
 			}
 		}

@@ -42,6 +42,17 @@ func printJSON(cmd *cobra.Command, value any) error {
 	return printLine(cmd, "")
 }
 
+// TextOrJSON gives cmd the flag --json, and returns what prints a value as that flag says: as JSON, or as its text.
+func TextOrJSON(cmd *cobra.Command) func(fmt.Stringer) error {
+	asJSON := jsonFlag(cmd)
+	return func(value fmt.Stringer) error {
+		if *asJSON {
+			return printJSON(cmd, value)
+		}
+		return printLine(cmd, value)
+	}
+}
+
 // printLine prints what a command made, alone on standard output.
 func printLine(cmd *cobra.Command, value any) error {
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), value)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -26,9 +27,10 @@ data directory. FILE is replaced only by a whole backup. The FILE - is standard 
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			path := args[0]
+			path, saved := args[0], showProgress(cmd, "backing up")
+			defer saved.done()
 			if path == "-" {
-				return c.Backup(ctx, cmd.OutOrStdout())
+				return c.Backup(ctx, io.MultiWriter(cmd.OutOrStdout(), saved))
 			} else if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 				return fmt.Errorf("%s is not a plain file: name one, or - for standard output", path)
 			}
@@ -37,7 +39,7 @@ data directory. FILE is replaced only by a whole backup. The FILE - is standard 
 				return err
 			}
 			defer os.Remove(file.Name())
-			if err := errors.Join(c.Backup(ctx, file), file.Sync(), file.Close()); err != nil {
+			if err := errors.Join(c.Backup(ctx, io.MultiWriter(file, saved)), file.Sync(), file.Close()); err != nil {
 				return err
 			}
 			return os.Rename(file.Name(), path)

@@ -4,9 +4,11 @@ import "github.com/spf13/cobra"
 
 // AddCommands adds every client command to root.
 func AddCommands(root *cobra.Command) {
-	AddSection(root, "Run and watch:", runCommands(), pipeCommands(), missionCommands(), workspaceCommands(), sessionCommands(), changesCommands(), inboxCommands())
-	AddSection(root, "Look back:", historyCommands(), auditCommands(), screenCommands(), recordingCommands())
-	AddSection(root, "Set up:", projectCommands(), definitionCommands(), imageCommands(), secretCommands(), alertCommands(), budgetCommands(), identityCommands(), runnerCommands())
+	AddSection(root, "Run and watch:", runCommands(), topCommands(), pipeCommands(), missionCommands(), workspaceCommands(), sessionCommands(), changesCommands(), inboxCommands())
+	AddSection(root, "Look back:", historyCommands(), auditCommands(), screenCommands(), recordingCommands(), mcpCommands())
+	AddSection(root, "Set up:", loginCommands(), projectCommands(), definitionCommands(), imageCommands(), secretCommands(), alertCommands(), budgetCommands(), identityCommands(), runnerCommands())
+	addExamples(root)
+	addCompletion(root, "run", offers())
 }
 
 // AddSection adds commands to root, under a title of its help.

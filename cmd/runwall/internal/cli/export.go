@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -55,7 +56,9 @@ A recording that is cut short is imported as far as it goes. The FILE - is stand
 				defer file.Close()
 				recording, fileName = file, filepath.Base(args[0])
 			}
-			run, err := c.Import(cmd.Context(), name, fileName, recording)
+			sent := showProgress(cmd, "importing")
+			run, err := c.Import(cmd.Context(), name, fileName, io.TeeReader(recording, sent))
+			sent.done()
 			if err != nil {
 				return fmt.Errorf("import %s: %w", args[0], err)
 			}

@@ -70,7 +70,7 @@ func stageMission(cmd *cobra.Command, c *client.Client, path, copyDir string) (r
 	}
 	request.File, request.Copies = string(text), map[string]string{}
 	if copyDir != "" {
-		if request.Copy, err = c.StageCopy(cmd.Context(), copyDir); err != nil {
+		if request.Copy, err = slowly(cmd, "copying "+copyDir, c.StageCopy, copyDir); err != nil {
 			return request, err
 		}
 		file.Copy = ""
@@ -80,7 +80,7 @@ func stageMission(cmd *cobra.Command, c *client.Client, path, copyDir string) (r
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(filepath.Dir(path), dir)
 		}
-		if request.Copies[folder], err = c.StageCopy(cmd.Context(), dir); err != nil {
+		if request.Copies[folder], err = slowly(cmd, "copying "+dir, c.StageCopy, dir); err != nil {
 			return request, file.BlameCopy(folder, schemas.Invalidf("%v", err))
 		}
 	}
@@ -93,7 +93,7 @@ func stopMissionCommand() *cobra.Command {
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			mission, err := c.StopMission(cmd.Context(), schemas.MissionID(args[0]))
 			if err == nil {
-				_, err = c.WaitMission(cmd.Context(), mission.ID)
+				_, err = slowly(cmd, "stopping the mission", c.WaitMission, mission.ID)
 			}
 			return err
 		}),
@@ -104,7 +104,7 @@ func waitMissionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "wait ID", Short: "Wait for a mission to end; exit with 0 only if every step completed", Args: cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			mission, err := c.WaitMission(cmd.Context(), schemas.MissionID(args[0]))
+			mission, err := slowly(cmd, "waiting for the mission", c.WaitMission, schemas.MissionID(args[0]))
 			if err != nil || mission.Status == schemas.StatusCompleted {
 				return err
 			}

@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/client"
@@ -36,8 +34,7 @@ type outlet struct {
 }
 
 func newOutlet(to io.Writer) outlet {
-	file, isFile := to.(*os.File)
-	return outlet{to: to, colour: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == ""}
+	return outlet{to: to, colour: takesColour(to)}
 }
 
 func (o outlet) print(e *schemas.Event) (err error) {

@@ -14,6 +14,7 @@ func Root(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "runwall",
 		Short:         "Run AI agents in gVisor sandboxes, watch them live, and replay any run",
+		Example:       "  runwall serve\n  runwall run --copy . -- make test\n  runwall top\n  source <(runwall completion bash)",
 		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,

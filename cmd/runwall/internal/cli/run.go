@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"encoding"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -53,7 +51,7 @@ func (f *runFlags) dispatch(cmd *cobra.Command, c *client.Client, args []string)
 		return err
 	}
 	if f.copyDir != "" {
-		if spec.Copy, err = c.StageCopy(cmd.Context(), f.copyDir); err != nil {
+		if spec.Copy, err = slowly(cmd, "copying "+f.copyDir, c.StageCopy, f.copyDir); err != nil {
 			return err
 		}
 	}
@@ -83,11 +81,11 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.StringVar(&spec.Workspace, "workspace", "", "run it in the workspace `ID`, in place of a new sandbox")
 	set.StringVar(&spec.Image, "image", "", "host, a built image, a directory, an OCI archive or a registry reference (default host)")
 	set.StringVar((*string)(&spec.Class), "class", "", "sealed or fenced (default sealed)")
-	set.Float64Var(&spec.CPUs, "cpus", 0, "how many CPUs it may use")
-	set.Var(textFlag{&spec.Memory, "size"}, "memory", "how much memory it may use (default 2GiB)")
-	set.Var(textFlag{&spec.Disk, "size"}, "disk", "how much it may write (default 10GiB)")
-	set.IntVar(&spec.Processes, "processes", 0, "how many processes and threads it may have")
-	set.Var(textFlag{&spec.Timeout, "duration"}, "timeout", "how long it may run (default 24h)")
+	set.Var(numberLimit(&spec.CPUs), "cpus", "how many CPUs it may use")
+	set.Var(sizeLimit(&spec.Memory), "memory", "how much memory it may use (default 2GiB)")
+	set.Var(sizeLimit(&spec.Disk), "disk", "how much it may write (default 10GiB)")
+	set.Var(countLimit(&spec.Processes), "processes", "how many processes and threads it may have")
+	set.Var(timeLimit(&spec.Timeout), "timeout", "how long it may run (default 24h)")
 	set.BoolVarP(&spec.TTY, "tty", "t", false, "give the command a terminal")
 	set.StringArrayVarP(&f.env, "env", "e", nil, "an environment variable, as `KEY=VALUE`")
 	set.StringArrayVar(&spec.Secrets, "secret", nil, "give it the stored secret `NAME`, as that environment variable")
@@ -99,7 +97,7 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.StringArrayVar(&spec.Allow, "allow", nil, "let it reach `HOST:PORT` through the runner's proxy")
 	set.BoolVar(&f.mayExecute, "code-execution", false, "let it call the shell, file and git tools")
 	set.StringArrayVar(&f.permissions, "permission", nil, "allow, deny or approve each call of a tool, as `TOOL=approve`; the tool * is all others")
-	set.Var(textFlag{&spec.AnswerTimeout, "duration"}, "answer-timeout", "how long a question or an approval waits for a person (default 1h)")
+	set.Var(timeLimit(&spec.AnswerTimeout), "answer-timeout", "how long a question or an approval waits for a person (default 1h)")
 	set.StringVar(&spec.Gateway, "gateway", "", "reach the model `API` anthropic, openai or gemini through the runner, which holds the key and meters the cost")
 	set.Var((*dollars)(&spec.Budget), "budget", "stop it when it has cost this many `USD`")
 	set.StringArrayVar(&f.labels, "label", nil, "a label, as `KEY=VALUE`")
@@ -112,11 +110,6 @@ func (f *runFlags) toSpec(cmd *cobra.Command, command []string) (spec schemas.Ru
 		spec.Command = command
 	} else if spec.Agent == "" && spec.Tool == "" {
 		return spec, errors.New("say what to run: a command after --, or --agent NAME")
-	}
-	for _, limit := range []string{"cpus", "memory", "disk", "processes", "timeout", "answer-timeout"} {
-		if value := cmd.Flags().Lookup(limit); value.Changed && value.Value.String() == value.DefValue {
-			return spec, fmt.Errorf("--%s must be more than 0; leave it out for the default", limit)
-		}
 	}
 	if cmd.Flags().Changed("code-execution") {
 		spec.CodeExecution = &f.mayExecute
@@ -188,24 +181,4 @@ func attend(cmd *cobra.Command, c *client.Client, id schemas.RunID) error {
 		return err
 	}
 	return exitAs(cmd, id, ending)
-}
-
-// textFlag is a flag of a type that reads and writes itself.
-type textFlag struct {
-	value interface {
-		encoding.TextUnmarshaler
-		fmt.Stringer
-	}
-	kind string
-}
-
-func (f textFlag) Set(text string) error { return f.value.UnmarshalText([]byte(text)) }
-func (f textFlag) Type() string          { return f.kind }
-
-// String is empty for zero, so that help shows no default beside the one in the flag's own words.
-func (f textFlag) String() string {
-	if s := f.value.String(); s != "0B" && s != "0s" {
-		return s
-	}
-	return ""
 }

@@ -84,6 +84,7 @@ func drainRunnerCommand() *cobra.Command {
 		if _, err := c.DrainRunner(cmd.Context(), args[0]); err != nil || !*wait {
 			return err
 		}
+		defer showProgress(cmd, "waiting for the runner's last run").done()
 		return waitDrained(cmd.Context(), c, args[0])
 	})
 	return cmd
@@ -91,12 +92,7 @@ func drainRunnerCommand() *cobra.Command {
 
 // waitDrained pauses before its first look too, since the runner may have been taking a run as it was told.
 func waitDrained(ctx context.Context, c *client.Client, name string) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Second):
-		}
+	for pause(ctx, time.Second) {
 		runners, err := c.Runners(ctx)
 		i := slices.IndexFunc(runners, func(r schemas.Runner) bool { return r.Name == name })
 		switch {
@@ -111,4 +107,5 @@ func waitDrained(ctx context.Context, c *client.Client, name string) error {
 			return nil
 		}
 	}
+	return ctx.Err()
 }

@@ -129,7 +129,7 @@ func waitCommand() *cobra.Command {
 		Example: `  runwall wait "$(runwall run --detach -- make test)"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			run, err := c.Wait(cmd.Context(), schemas.RunID(args[0]))
+			run, err := slowly(cmd, "waiting for run "+args[0], c.Wait, schemas.RunID(args[0]))
 			if err != nil {
 				return err
 			}
@@ -148,7 +148,7 @@ func stopCommand() *cobra.Command {
 			for _, id := range args {
 				run, err := c.StopRun(cmd.Context(), schemas.RunID(id))
 				if err == nil {
-					_, err = c.Wait(cmd.Context(), run.ID)
+					_, err = slowly(cmd, "stopping run "+id, c.Wait, run.ID)
 				}
 				if err != nil {
 					return fmt.Errorf("stop %s: %w", id, err)

@@ -36,7 +36,7 @@ A run that is started with --secret NAME gets it as that environment variable.`,
 			return nil
 		},
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			value, err := readSecret(cmd)
+			value, err := readHidden(cmd, "value")
 			if err != nil {
 				return err
 			}
@@ -49,11 +49,12 @@ A run that is started with --secret NAME gets it as that environment variable.`,
 	}
 }
 
-func readSecret(cmd *cobra.Command) (string, error) {
+// readHidden reads a secret from standard input, and asks for it if that is a terminal.
+func readHidden(cmd *cobra.Command, what string) (string, error) {
 	var typed []byte
 	var err error
 	if in, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(in.Fd())) {
-		remark(cmd, "type or paste the value, then press Enter; it is not shown")
+		remark(cmd, "type or paste the %s, then press Enter; it is not shown", what)
 		typed, err = term.ReadPassword(int(in.Fd()))
 	} else {
 		typed, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), 2*int64(schemas.MaxSecretSize)))

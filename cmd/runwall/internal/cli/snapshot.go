@@ -20,7 +20,7 @@ func snapshotCommand() *cobra.Command {
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			snapshot, err := c.CreateSnapshot(cmd.Context(), args[0], args[1])
 			if err == nil {
-				snapshot, err = c.WaitSnapshot(cmd.Context(), snapshot.ID)
+				snapshot, err = slowly(cmd, "making the snapshot", c.WaitSnapshot, snapshot.ID)
 			}
 			if err != nil {
 				return err

@@ -51,7 +51,7 @@ func createWorkspaceCommand() *cobra.Command {
 	set.StringVar(&spec.Project, "project", "", "the project that it belongs to (default \"default\")")
 	set.BoolVar(&spec.Private, "private", false, "keep it and its runs to yourself and the tenant's admins")
 	set.StringVar(&spec.Size, "size", "", "one of \"runwall workspace sizes\" (default the snapshot's, else the first)")
-	set.Var(textFlag{&spec.Storage, "size"}, "storage", "how much it may store (default all that its size allows)")
+	set.Var(sizeLimit(&spec.Storage), "storage", "how much it may store (default all that its size allows)")
 	set.StringArrayVar(&spec.Allow, "allow", nil, "let its runs reach `HOST:PORT` through the runner's proxy")
 	set.Var(spanFlag{&spec.Lifetime}, "lifetime", "stop it this long after each start, or none (default 8h)")
 	set.Var(spanFlag{&spec.IdleTimeout}, "idle", "stop it after this long without activity, or never (default 30m)")
@@ -60,7 +60,7 @@ func createWorkspaceCommand() *cobra.Command {
 		spec.Name, spec.Image, spec.SnapshotOnStop = args[0], absoluteIfRelative(spec.Image), new(!*noSnapshot)
 		w, err := c.CreateWorkspace(cmd.Context(), spec)
 		if err == nil {
-			err = awaitRunning(cmd.Context(), c, w.ID)
+			err = awaitRunning(cmd, c, w.ID)
 		}
 		if err != nil {
 			return err
@@ -70,8 +70,8 @@ func createWorkspaceCommand() *cobra.Command {
 	return cmd
 }
 
-func awaitRunning(ctx context.Context, c *client.Client, id string) error {
-	w, err := c.WaitWorkspace(ctx, id)
+func awaitRunning(cmd *cobra.Command, c *client.Client, id string) error {
+	w, err := slowly(cmd, "starting the workspace", c.WaitWorkspace, id)
 	if err == nil && (w.Status != schemas.WorkspaceRunning || w.Detail != "") {
 		return unexpected(&w)
 	}
@@ -118,7 +118,7 @@ func stopWorkspaceCommand() *cobra.Command {
 		}
 		w, err := c.StopWorkspace(cmd.Context(), args[0], schemas.WorkspaceStop{Snapshot: new(!*noSnapshot)})
 		if err == nil {
-			w, err = c.WaitWorkspace(cmd.Context(), w.ID)
+			w, err = slowly(cmd, "stopping the workspace", c.WaitWorkspace, w.ID)
 		}
 		if err == nil && w.Status != schemas.WorkspaceStopped {
 			return unexpected(&w)
@@ -137,7 +137,7 @@ func startingCommand(use, short string, start func(*client.Client, context.Conte
 			if err != nil || w.Status == schemas.WorkspaceRunning {
 				return err
 			}
-			return awaitRunning(cmd.Context(), c, w.ID)
+			return awaitRunning(cmd, c, w.ID)
 		}),
 	}
 }

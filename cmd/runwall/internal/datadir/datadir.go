@@ -58,9 +58,9 @@ func Open(path string) (_ *Dir, err error) {
 
 func (d *Dir) checkFormat() error {
 	path := d.Path(formatFile)
-	text, err := readLine(path)
+	text, err := ReadLine(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return writeLine(path, strconv.Itoa(Format))
+		return WriteLine(path, strconv.Itoa(Format))
 	} else if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (d *Dir) checkFormat() error {
 	case format > Format:
 		return fmt.Errorf("%s has format %d, and this Runwall reads up to %d: it was written by a newer version, so upgrade", d.path, format, Format)
 	case format < Format: // Each part migrates its own as it opens. From here on an older program must keep out.
-		return writeLine(path, strconv.Itoa(Format))
+		return WriteLine(path, strconv.Itoa(Format))
 	}
 	return nil
 }

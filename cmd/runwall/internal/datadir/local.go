@@ -46,12 +46,12 @@ type LocalServer struct {
 // server's, for the owner's token is never sent anywhere else.
 func FindServer(wantURL string) (LocalServer, error) {
 	dirs := []string{Default()}
-	if last, err := readLine(filepath.Join(userDir(), lastServed)); err == nil && os.Getenv("RUNWALL_DATA") == "" {
+	if last, err := ReadLine(filepath.Join(userDir(), lastServed)); err == nil && os.Getenv("RUNWALL_DATA") == "" {
 		dirs = []string{last, Default()}
 	}
 	for _, dir := range dirs {
-		address, addressErr := readLine(filepath.Join(dir, addressFile))
-		token, tokenErr := readLine(filepath.Join(dir, tokenFile))
+		address, addressErr := ReadLine(filepath.Join(dir, addressFile))
+		token, tokenErr := ReadLine(filepath.Join(dir, tokenFile))
 		if errors.Join(addressErr, tokenErr) == nil && (wantURL == "" || sameServer(wantURL, address)) {
 			return LocalServer{URL: address, Token: token}, nil
 		}
@@ -79,27 +79,28 @@ func isLoopback(u *url.URL) bool {
 func (d *Dir) Announce(address string) error {
 	// A service may have no home; its clients then name the directory in RUNWALL_DATA.
 	if os.MkdirAll(userDir(), 0o700) == nil {
-		_ = writeLine(filepath.Join(userDir(), lastServed), d.path)
+		_ = WriteLine(filepath.Join(userDir(), lastServed), d.path)
 	}
-	return writeLine(d.Path(addressFile), address)
+	return WriteLine(d.Path(addressFile), address)
 }
 
 // OwnerToken returns the saved token of the first owner, or "" if there is none.
 func (d *Dir) OwnerToken() string {
-	token, _ := readLine(d.Path(tokenFile))
+	token, _ := ReadLine(d.Path(tokenFile))
 	return token
 }
 
 // SaveOwnerToken writes owner.token, for this user's eyes alone.
-func (d *Dir) SaveOwnerToken(token string) error { return writeLine(d.Path(tokenFile), token) }
+func (d *Dir) SaveOwnerToken(token string) error { return WriteLine(d.Path(tokenFile), token) }
 
-func readLine(path string) (string, error) {
+// ReadLine returns a small file without the space around it.
+func ReadLine(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")), err
 }
 
-// writeLine replaces a file whole, so that a crash leaves the old one or the new.
-func writeLine(path, line string) error {
+// WriteLine replaces a file whole, with one that only this user can read, so that a crash leaves the old one or the new.
+func WriteLine(path, line string) error {
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
 		return err

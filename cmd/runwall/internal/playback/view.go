@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// The alternate screen, without wrapping: a terminal that disagrees about a width then spoils one row only.
-	enterScreen = "\x1b[?1049h\x1b[?7l"
-	leaveScreen = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
+	// EnterScreen and LeaveScreen switch to the alternate screen and back. It does not
+	// wrap: a terminal that disagrees about a width then spoils one row only.
+	EnterScreen = "\x1b[?1049h\x1b[?7l"
+	LeaveScreen = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 )
 
 // view paints an emulator's screen on a real terminal, and remembers what it painted.
@@ -31,7 +32,7 @@ func (v *view) paint(t *terminal.Terminal, cols, rows int, status string) error 
 	}
 	var out []byte
 	if v.painted == nil {
-		out = append(out, enterScreen...)
+		out = append(out, EnterScreen...)
 	}
 	if cols != v.cols || rows != v.rows {
 		out = append(out, "\x1b[2J"...)
@@ -71,7 +72,7 @@ func (v *view) leave(t *terminal.Terminal) error {
 	for len(rows) > 0 && rows[len(rows)-1] == "" {
 		rows = rows[:len(rows)-1]
 	}
-	out := []byte(leaveScreen)
+	out := []byte(LeaveScreen)
 	for y := range rows {
 		out = append(t.AppendRow(out, y, v.cols), "\r\n"...)
 	}

@@ -3,17 +3,15 @@
 package server
 
 import (
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/runwall/runwall/cmd/runwall/internal/cli"
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
 	"github.com/runwall/runwall/runner/sandbox/doctor"
 	"github.com/runwall/runwall/stream/libexec"
@@ -28,12 +26,13 @@ type diagnosis struct {
 
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Name what this machine lacks, and the cure",
-		Long:  "Checks that this machine can run the server and start a sandbox. It exits with 1 if something that is needed is missing.",
-		Args:  cobra.NoArgs,
+		Use:     "doctor",
+		Short:   "Name what this machine lacks, and the cure",
+		Long:    "Checks that this machine can run the server and start a sandbox. It exits with 1 if something that is needed is missing.",
+		Example: "  runwall doctor\n  runwall doctor --json | jq -r .runsc",
+		Args:    cobra.NoArgs,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON, for scripts")
+	report := cli.TextOrJSON(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		programs, err := libexec.Dir()
 		if err != nil {
@@ -41,7 +40,7 @@ func doctorCommand() *cobra.Command {
 		}
 		d := diagnosis{Runsc: doctor.Runsc(programs), Checks: doctor.Check(cmd.Context(), programs)}
 		d.OK = !slices.ContainsFunc(d.Checks, func(f doctor.Finding) bool { return f.Required && !f.OK })
-		if err := d.print(cmd.OutOrStdout(), *asJSON); err != nil || d.OK {
+		if err := report(d); err != nil || d.OK {
 			return err
 		}
 		return errors.New("this machine lacks something that Runwall needs")
@@ -49,10 +48,7 @@ func doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func (d diagnosis) print(out io.Writer, asJSON bool) error {
-	if asJSON {
-		return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.WithIndent("  ")), d)
-	}
+func (d diagnosis) String() string {
 	var text strings.Builder
 	for _, f := range d.Checks {
 		verdict := "ok"
@@ -64,8 +60,7 @@ func (d diagnosis) print(out io.Writer, asJSON bool) error {
 			fmt.Fprintf(&text, "%-8s %-16s Cure: %s\n", "", "", f.Cure)
 		}
 	}
-	_, err := io.WriteString(out, text.String())
-	return err
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 func cleanupCommand() *cobra.Command {
@@ -74,7 +69,8 @@ func cleanupCommand() *cobra.Command {
 		Short: "Destroy the sandboxes that a stopped server left running",
 		Long: `Sandboxes outlive their server, so that a restart costs no run. This ends them, and removes their
 mounts and cgroups: do it before you delete a data directory. Their runs end as lost at the next start.`,
-		Args: cobra.NoArgs,
+		Example: "  runwall cleanup --data /var/lib/runwall",
+		Args:    cobra.NoArgs,
 	}
 	data := dataFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
