@@ -3,11 +3,9 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -48,15 +46,13 @@ func (s *server) lead(r role, name string, work func(context.Context) error) {
 	})
 }
 
-// checkRoles settles where the shared stores are. It refuses a process that has only some roles, and would keep to itself what the others need.
+// checkRoles refuses a process that has only some roles, and would keep to itself what the others need.
 func (s *server) checkRoles() error {
 	for _, r := range s.roles {
 		if !slices.Contains([]role{roleWall, roleRunner, roleArchiver}, role(r)) {
 			return fmt.Errorf("--role %.40q must be wall, runner or archiver", r)
 		}
 	}
-	s.bus.url, s.bus.blobsAt = cmp.Or(s.bus.url, os.Getenv("RUNWALL_NATS")), cmp.Or(s.bus.blobsAt, os.Getenv("RUNWALL_BLOBS"))
-	s.archive.dsn = cmp.Or(s.archive.dsn, os.Getenv("RUNWALL_CLICKHOUSE"))
 	switch {
 	case len(s.roles) > 0 && (s.bus.url == "" || s.archive.dsn == "" || s.bus.blobsAt == ""):
 		return errors.New("--role needs --nats, --clickhouse and --blobs, the same for every process")

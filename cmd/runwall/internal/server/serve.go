@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
+	"github.com/runwall/runwall/cmd/runwall/internal/settings"
 	"github.com/runwall/runwall/frontend"
 	"github.com/runwall/runwall/runner/control/demo"
 	"github.com/runwall/runwall/stream/client"
@@ -37,8 +38,11 @@ func serveCommand() *cobra.Command {
 		Short: "Run the whole of Runwall on this machine",
 		Long: `Runs the API, the dashboard, the runner, the event log and ClickHouse. The first start makes the
 tenant "default" and its owner, and writes owner.token into the data directory. Each start prints a
-sign-in link. Sandboxes go on while the server is stopped, and the next start takes them up again.`,
-		Example: "  runwall serve\n  runwall serve --data /var/lib/runwall --listen :7070 --public-url https://runwall.example.com",
+sign-in link. Sandboxes go on while the server is stopped, and the next start takes them up again.
+
+A flag that is left out is taken from its variable, as --public-url from RUNWALL_PUBLIC_URL, and else
+from the file of --config.`,
+		Example: "  runwall serve\n  runwall serve --data /var/lib/runwall --listen :7070 --public-url https://runwall.example.com\n  runwall serve --config /etc/runwall/runwall.yaml",
 		Args:    cobra.NoArgs,
 	}
 	data := dataFlag(cmd)
@@ -46,6 +50,8 @@ sign-in link. Sandboxes go on while the server is stopped, and the next start ta
 	cmd.Flags().StringVar(&s.publicURL, "public-url", "", "the `URL` at which people reach the server, for links (default: the listening address)")
 	cmd.Flags().BoolVar(&s.demo, "demo", false, "keep a dozen scripted runs going; their made-up costs count as spend, so use a data directory of its own")
 	cmd.Flags().StringSliceVar(&s.roles, "role", nil, "on many machines, do only the work of this `ROLE`: wall, runner or archiver; may be repeated")
+	settings.AddFlag(cmd.Flags())
+	s.https.flags(cmd.Flags())
 	s.trust.flags(cmd.Flags())
 	s.logging.flags(cmd.Flags())
 	for _, p := range s.parts() {
@@ -53,6 +59,7 @@ sign-in link. Sandboxes go on while the server is stopped, and the next start ta
 			p.flags(cmd.Flags())
 		}
 	}
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return settings.Apply(cmd.Flags()) }
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.serve(cmd, *data, *listen) }
 	return cmd
 }
@@ -109,17 +116,26 @@ func (s *server) open(ctx context.Context, data, listen string) (address string,
 	if s.publicURL, err = parsePublicURL(cmp.Or(s.publicURL, address)); err != nil {
 		return "", err
 	}
+	secure, err := s.https.listen(s.publicURL, s.log)
+	if err != nil {
+		return "", err
+	} else if secure != nil {
+		s.onClose(func() error { _ = secure.Close(); return nil })
+	}
 
 	for _, p := range s.parts() {
 		if err := p.open(ctx, s); err != nil {
 			return "", err
 		}
 	}
-	web := httpd.New(httpd.Config{
+	config := httpd.Config{
 		Routes: s.served(), Identity: s.identity.directory, Dashboard: frontend.Files(), PublicURL: s.publicURL, Log: s.log,
 		OtherHosts: s.access.otherHosts(s),
-	})
-	s.loop("serve HTTP", func(ctx context.Context) error { return web.Serve(ctx, listener) })
+	}
+	s.loop("serve HTTP", func(ctx context.Context) error { return httpd.New(config).Serve(ctx, listener) })
+	if secure != nil {
+		s.loop("serve HTTPS", func(ctx context.Context) error { return httpd.New(config).Serve(ctx, secure) })
+	}
 	s.loop("revive", func(ctx context.Context) error { return s.revive(ctx, listener.Addr().String()) })
 	if s.demo {
 		owner, err := client.New(address, s.dir.OwnerToken())

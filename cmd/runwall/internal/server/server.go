@@ -42,6 +42,7 @@ type server struct {
 	// roles are those that this process was given.
 	roles []string
 	trust trust
+	https https
 
 	guard      guardPart
 	bus        busPart

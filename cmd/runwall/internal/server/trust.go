@@ -52,13 +52,18 @@ func (t *trust) config() (*tls.Config, error) {
 }
 
 func (t *trust) load() (*tls.Certificate, error) {
-	certificate, certificateErr := os.ReadFile(t.certificate)
-	key, keyErr := os.ReadFile(t.key)
-	pair, err := tls.X509KeyPair(withoutBOM(certificate), withoutBOM(key))
-	if err = cmp.Or(certificateErr, keyErr, err); err != nil {
+	pair, err := loadKeyPair(t.certificate, t.key)
+	if err != nil {
 		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}
-	return &pair, nil
+	return pair, nil
+}
+
+func loadKeyPair(certificateFile, keyFile string) (*tls.Certificate, error) {
+	certificate, certificateErr := os.ReadFile(certificateFile)
+	key, keyErr := os.ReadFile(keyFile)
+	pair, err := tls.X509KeyPair(withoutBOM(certificate), withoutBOM(key))
+	return &pair, cmp.Or(certificateErr, keyErr, err)
 }
 
 func withoutBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
