@@ -7,6 +7,7 @@ env:
 vars:
   LIBEXEC: bin/libexec
   LINT_VERSION: v2.15.0
+  VULN_VERSION: v1.10.0
   LINT: "{{.ROOT_DIR}}/.cache/tools/golangci-lint-{{.LINT_VERSION}}/golangci-lint"
   CLUSTER_TOOLS: "{{.ROOT_DIR}}/.cache/tools/cluster"
   CLUSTER_PATH: PATH="{{.CLUSTER_TOOLS}}:$PATH:{{.CLUSTER_TOOLS}}/seaweedfs/bin"
@@ -88,6 +89,7 @@ tasks:
     deps: [promtool, build]
     cmds:
       - {task: workbench}
+      - {task: counterparts}
       - go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
       - go test -C cmd/bench -trimpath ./...
 
@@ -97,6 +99,7 @@ tasks:
     env: {CGO_ENABLED: "1"}
     cmds:
       - {task: workbench}
+      - {task: counterparts}
       - defer: go build -trimpath -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server
       - go build -trimpath -race -o {{.LIBEXEC}}/ ./cmd/runwall/runwall-server
       - go test -trimpath -race -timeout 30m ./... {{.CLI_ARGS}}
@@ -126,6 +129,13 @@ tasks:
     cmds:
       - {task: workbench}
       - go test -trimpath -tags agents -count 1 -timeout 20m ./cmd/runwall/agenttest/... {{.CLI_ARGS}}
+
+  audit:
+    desc: Look for known vulnerabilities in the Go modules and the dashboard's packages; it asks public databases
+    cmds:
+      - go run golang.org/x/vuln/cmd/govulncheck@{{.VULN_VERSION}} ./... gvisor.dev/gvisor/runsc gvisor.dev/gvisor/runsc/cmd/sentry
+      - npm --prefix frontend audit
+      - npm --prefix .tools/clickhouse audit
 
   bench:
     desc: Measure Runwall beside its peers, on an otherwise idle machine; flags and scenarios go after --
@@ -219,6 +229,28 @@ tasks:
         apt-get download promtool 2>/dev/null || apt-get download prometheus
         dpkg-deb --fsys-tarfile prom*.deb | tar --extract --strip-components=3 ./usr/bin/promtool && rm prom*.deb
     status: [command -v promtool || test -x .cache/tools/promtool]
+
+  # What the tests of the deployment, the examples and completion need. nginx is only unpacked, as promtool is.
+  counterparts:
+    internal: true
+    preconditions:
+      - sh: command -v apt-get || test -f .cache/tools/bash_completion
+        msg: "The tests need nginx, jq and systemd-analyze on PATH, and bash-completion's script as .cache/tools/bash_completion"
+    vars:
+      SUDO: {sh: 'test "$(id -u)" = 0 || echo sudo'}
+    cmds:
+      - "{{.SUDO}} apt-get update"
+      - command -v jq && command -v systemd-analyze || {{.SUDO}} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends jq systemd
+      - |
+        mkdir -p .cache/tools && cd .cache/tools
+        apt-get download nginx bash-completion
+        dpkg-deb --fsys-tarfile nginx_*.deb | tar --extract --strip-components=3 ./usr/sbin/nginx
+        dpkg-deb --fsys-tarfile bash-completion_*.deb | tar --extract --strip-components=4 ./usr/share/bash-completion/bash_completion
+        rm nginx_*.deb bash-completion_*.deb
+    status:
+      - command -v jq && command -v systemd-analyze
+      - command -v nginx || test -x .cache/tools/nginx
+      - test -f .cache/tools/bash_completion
 
   chromium:
     internal: true
