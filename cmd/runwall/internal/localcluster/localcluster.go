@@ -51,6 +51,8 @@ type Cluster struct {
 	ports     ports
 	stopFront context.CancelFunc
 	fronts    conc.WaitGroup
+	// litter is the files outside Dir that members may leave.
+	litter []string
 }
 
 // Start starts three NATS servers, ClickHouse, SeaweedFS, two walls, two runners and an archiver. Every link
@@ -140,6 +142,9 @@ func (c *Cluster) Close() (err error) {
 		if output, failed := exec.Command(c.Runwall, "cleanup", "--data", c.Path(m.Name())).CombinedOutput(); failed != nil {
 			err = errors.Join(err, fmt.Errorf("clean up after %s: %w: %s", m.Name(), failed, output))
 		}
+	}
+	for _, file := range c.litter {
+		_ = os.Remove(file)
 	}
 	c.stopFront()
 	c.fronts.Wait()

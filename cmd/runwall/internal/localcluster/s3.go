@@ -36,8 +36,13 @@ func (c *Cluster) addS3() ([]string, error) {
 		"-s3", "-s3.config="+c.Path("s3.json"), "-s3.cert.file="+c.Path(certificateFile), "-s3.key.file="+c.Path(keyFile), "-s3.port.iceberg=0")
 	_, port, _ := net.SplitHostPort(p.Address)
 	p.Args = append(p.Args, "-s3.port="+port)
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
-		p.Args = append(p.Args, "-"+flag+"="+c.ports.next())
+	for _, part := range []string{"master", "volume", "filer", "s3"} {
+		if part != "s3" {
+			p.Args = append(p.Args, "-"+part+".port="+c.ports.next())
+		}
+		grpc := c.ports.next()
+		p.Args = append(p.Args, "-"+part+".port.grpc="+grpc)
+		c.litter = append(c.litter, "/tmp/seaweedfs-"+part+"-grpc-"+grpc+".sock") // No flag moves these.
 	}
 	endpoint := "https://" + p.Address
 	client := s3.New(s3.Options{
