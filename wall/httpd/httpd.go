@@ -20,6 +20,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/wall/identity"
 	"github.com/runwall/runwall/wall/route"
 )
@@ -157,6 +158,9 @@ func (s *Server) explain(c *fiber.Ctx, err error) *schemas.Problem {
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		status, detail = http.StatusServiceUnavailable, "the server is too busy to answer in time"
 		s.Log.Warn("a request timed out", "method", c.Method(), "path", c.Path(), "error", err)
+	} else if bus.Unanswered(err) {
+		status, detail = http.StatusServiceUnavailable, "NATS does not answer, or too few of its servers are up"
+		s.Log.Warn("a request found NATS away", "method", c.Method(), "path", c.Path(), "error", err)
 	} else {
 		s.Log.Error("a request failed", "method", c.Method(), "path", c.Path(), "error", err)
 	}
