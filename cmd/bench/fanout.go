@@ -66,9 +66,6 @@ func (f fanOut) round(ctx context.Context, set *settings, got samples) (failures
 func (f fanOut) measure(ctx context.Context, set *settings, name string, got samples) error {
 	var target load.Target
 	var processes []proc.ID
-	// Memory is compared with that under the same feed without viewers, once it has settled.
-	// Runwall's takes longest, for its archiver begins after two seconds.
-	settling := time.Second / 2
 	if name == ourName {
 		r, err := startRunwall(ctx, set)
 		if err != nil {
@@ -78,7 +75,7 @@ func (f fanOut) measure(ctx context.Context, set *settings, name string, got sam
 		if err := r.openRuns(ctx, f.runs); err != nil {
 			return err
 		}
-		target, processes, settling = r, []proc.ID{r.process(), r.clickHouse}, 4*time.Second
+		target, processes = r, []proc.ID{r.process(), r.clickHouse}
 	} else {
 		p, err := startPeer(name)
 		if err != nil {
@@ -88,6 +85,9 @@ func (f fanOut) measure(ctx context.Context, set *settings, name string, got sam
 		target, processes = p, []proc.ID{p.process()}
 	}
 
+	// Memory is compared with that under the same feed without viewers, once it has settled.
+	// Runwall's takes longest, for its archiver begins after two seconds.
+	const settling = 4 * time.Second
 	feed := load.NewFeed(target, f.runs, f.rate)
 	if err := feed.Play(ctx, settling); err != nil {
 		return err
