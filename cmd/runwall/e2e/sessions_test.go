@@ -52,7 +52,9 @@ func TestASessionRemembersWithAndWithoutItsWorkspace(t *testing.T) {
 	id := owner.Must(t, "session", "start", "--project", "default")
 
 	wantAnswer(t, owner, id, `say "$(cat ~/diary) $(runwall-guest tool -- true 2>&1 | cut -c1-60)"`, "code execution is off")
-	wantAnswer(t, owner, id, `say "diary $(cat ~/diary)."`, "diary xx.")
+	if got := owner.Try(t, "session", "send", id, `say "diary $(cat ~/diary)."`); !strings.Contains(got.Stdout, "diary xx.") || got.Stderr != "" {
+		t.Fatalf("want the answer, and no advice that is meant for a plain run: got %+v", got)
+	}
 	if s := sessionOf(t, owner, id); s.Workspace != "" || s.Status != schemas.SessionIdle || !strings.HasPrefix(s.Title, "say") {
 		t.Fatalf("want an idle session with a title and no workspace, got %+v", s)
 	}

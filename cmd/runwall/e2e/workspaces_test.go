@@ -140,6 +140,7 @@ func TestSnapshotsKeepWorkAndWhatWasInstalled(t *testing.T) {
 
 	twin.Must(t, "workspace", "stop", twin.id, "--yes", "--no-snapshot")
 	twin.refuses(t, "cannot resume", "workspace", "resume", twin.id)
+	twin.refuses(t, "its files are gone", twin.args("true")...)
 }
 
 func TestAWorkspaceWhoseSnapshotFailsDoesNotStop(t *testing.T) {

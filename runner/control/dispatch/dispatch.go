@@ -168,7 +168,7 @@ func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
 	switch {
 	case spec.External:
 		return []schemas.Event{start, {Type: schemas.EventRunning, At: p.began}}
-	case spec.Agent != "" && !spec.MayExecuteCode():
+	case spec.Agent != "" && !spec.MayExecuteCode() && p.origin.Conversation == "": // A session gets it with its workspace.
 		return []schemas.Event{start, {
 			Type: schemas.EventNotice, Level: schemas.LevelInfo,
 			Text: "Code execution is off, so this agent has no shell, file or git tools. " +

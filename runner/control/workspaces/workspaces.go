@@ -153,7 +153,10 @@ func (s *Service) Enter(ctx context.Context, caller schemas.Caller, id string) (
 }
 
 func notRunning(w *Stored) error {
-	if w.Status.Down() {
+	switch {
+	case w.Status == schemas.WorkspaceStopped && w.Snapshot == "":
+		return schemas.Conflictf("the workspace %s stopped without a snapshot, so its files are gone: create another", w.Name)
+	case w.Status.Down():
 		return schemas.Conflictf("the workspace %s is not running: resume it first", w.Name)
 	}
 	return schemas.Conflictf("the workspace %s is %s", w.Name, w.Status)

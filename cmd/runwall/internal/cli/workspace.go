@@ -79,7 +79,11 @@ func awaitRunning(cmd *cobra.Command, c *client.Client, id string) error {
 }
 
 func unexpected(w *schemas.Workspace) error {
-	return fmt.Errorf("workspace %s is %s: %s", schemas.RunID(w.ID).Short(), w.Status, inert(w.Detail))
+	verb := "is"
+	if w.Status == schemas.WorkspaceFailed {
+		verb = "has"
+	}
+	return fmt.Errorf("workspace %s %s %s: %s", schemas.RunID(w.ID).Short(), verb, w.Status, inert(w.Detail))
 }
 
 func execCommand() *cobra.Command {
