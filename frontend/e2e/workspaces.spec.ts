@@ -65,8 +65,20 @@ test("a workspace is created, kept, stopped and resumed", async ({ tenant, page 
   await button(dialog, "Delete snapshot").click();
   await expect(figure(page, "Snapshots")).toHaveText("1");
 
+  await page.goto("/dashboard/activity");
+  await page.getByRole("row", { name: /^cat/ }).getByRole("link", { name: "Workspace" }).click();
+  const tabs = page.getByLabel("Workspace", { exact: true }).getByRole("link");
+  const ways = page.getByLabel("Ways into the workspace").getByRole("link");
+  await tabs.filter({ hasText: "Ports" }).click();
+  await expect(page).toHaveURL(new RegExp(`/workspaces/${id}/ports$`));
+  await expect(ways).toHaveText(["Terminal", "Files", "Ports", "Desktop"]);
+
   await page.goto(tenant.signInLink("viewer"));
   await page.goto(`/dashboard/workspaces/${id}`);
   await expect(figure(page, "Status")).toHaveText("Running");
   await expect(button(page, "Stop")).toHaveCount(0);
+  await expect(tabs).toHaveText(["Overview", "Sessions", "Usage", "Snapshots", "Files"]);
+  await tabs.last().click();
+  await expect(button(page, "note")).toBeVisible();
+  await expect(ways).toHaveText(["Files"]);
 });

@@ -9,6 +9,7 @@ import { DASH, formatTime } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Empty, Failure, Loading, Notice } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
+import { workspacePath } from "../workspaces/api";
 import { ParamField, RunFilters, useRunFilter } from "./filters";
 import { MorePages, usePages } from "./paging";
 import { RetentionControl } from "./RetentionControl";
@@ -64,7 +65,14 @@ function Where({ run }: { run: Run }): ReactNode {
   if (run.class === "external") return <span className="muted">Outside Runwall</span>;
   return (
     <span title={run.sandbox && `Sandbox ${run.sandbox}`}>
-      {run.workspace || run.runner || DASH} <span className="muted">· {run.class}</span>
+      {run.workspace ? (
+        <Link href={workspacePath(run.workspace)}>
+          Workspace <ShortId id={run.workspace} />
+        </Link>
+      ) : (
+        run.runner || DASH
+      )}{" "}
+      <span className="muted">· {run.class}</span>
     </span>
   );
 }

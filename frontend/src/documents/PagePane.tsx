@@ -49,6 +49,7 @@ function Editor({
         <textarea
           className="document-source mono"
           aria-label={`Text of ${page.name}`}
+          placeholder="Write here. It is saved as you type."
           value={text}
           onChange={(event) => editor.edit(event.target.value)}
         />

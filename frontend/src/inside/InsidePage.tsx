@@ -6,11 +6,12 @@ import type { Workspace } from "../api/wire.gen";
 import { DesktopPanel } from "../desktop/DesktopPanel";
 import { FilesPanel } from "../files/FilesPanel";
 import { PortsPanel } from "../ports/PortsPanel";
+import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
 import { TerminalDrawer } from "../shells/TerminalDrawer";
 import { TerminalTabs } from "../shells/TerminalTabs";
 import { capitalize } from "../ui/format";
 import { Tabs } from "../ui/Tabs";
-import { type Way, wayPath } from "./paths";
+import { type Way, wayPath, waysFor } from "./paths";
 
 const panels: Record<Way, ComponentType<{ workspace: string; fullPage?: boolean }>> = {
   terminal: TerminalTabs,
@@ -29,8 +30,9 @@ export function InsidePage(): ReactNode {
     queryFn: ({ signal }) => api<Workspace>(path, { signal }),
   });
   const name = data?.name ?? "Workspace";
+  const mayAct = useMayActIn(data?.project || DEFAULT_PROJECT);
   const Shown = panels[way];
-  const tabs = (Object.keys(panels) as Way[]).map((tab) => ({
+  const tabs = waysFor(mayAct).map((tab) => ({
     label: capitalize(tab),
     href: wayPath(id, tab),
     current: tab === way,
@@ -45,7 +47,7 @@ export function InsidePage(): ReactNode {
         <Tabs label="Ways into the workspace" tabs={tabs} />
       </header>
       <Shown workspace={id} fullPage />
-      {way !== "terminal" && <TerminalDrawer workspace={id} />}
+      {mayAct && way !== "terminal" && <TerminalDrawer workspace={id} />}
     </div>
   );
 }

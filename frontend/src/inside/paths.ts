@@ -1,6 +1,11 @@
 /** The ways into a workspace, each of which has a page of its own. */
 export type Way = "terminal" | "files" | "ports" | "desktop";
 
+/** Those who only look can read files, and nothing more. */
+export function waysFor(mayAct: boolean): readonly Way[] {
+  return mayAct ? ["terminal", "files", "ports", "desktop"] : ["files"];
+}
+
 export function wayPath(workspace: string, way: Way): string {
   return `/workspaces/${encodeURIComponent(workspace)}/${way}`;
 }

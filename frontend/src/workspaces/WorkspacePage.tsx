@@ -3,7 +3,7 @@ import type { ComponentType, ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { statusOf } from "../api/http";
 import type { Workspace } from "../api/wire.gen";
-import { type Way, wayPath } from "../inside/paths";
+import { wayPath, waysFor } from "../inside/paths";
 import { useNow } from "../live/clock";
 import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
 import { SessionList } from "../sessions/SessionList";
@@ -32,8 +32,6 @@ const tabs: readonly { slug: string; label: string; component: ComponentType<Of>
   { slug: "snapshots", label: "Snapshots", component: Snapshots },
 ];
 
-const ways: readonly Way[] = ["terminal", "files", "ports", "desktop"];
-
 export function WorkspacePage(): ReactNode {
   const { id, tab = "" } = useParams<{ id: string; tab?: string }>();
   const { data: workspace, error, refetch } = useWorkspace(id);
@@ -57,7 +55,8 @@ function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
   const { id, status, detail, usage } = workspace;
   const sessionsIn = useSessionCount({ workspace: id });
   const open = tabs.find((tab) => tab.slug === slug) ?? tabs[0];
-  const mayEnter = useMayActIn(workspace.project || DEFAULT_PROJECT) && status === "running";
+  const mayAct = useMayActIn(workspace.project || DEFAULT_PROJECT);
+  const ways = status === "running" ? waysFor(mayAct) : [];
   const storage = formatBytes(workspace.storage);
   return (
     <Page
@@ -84,11 +83,11 @@ function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
         label="Workspace"
         tabs={[
           ...tabs.map((tab) => ({ href: workspacePath(id, tab.slug), label: tab.label, current: tab === open })),
-          ...(mayEnter ? ways : []).map((way) => ({ href: wayPath(id, way), label: capitalize(way), current: false })),
+          ...ways.map((way) => ({ href: wayPath(id, way), label: capitalize(way), current: false })),
         ]}
       />
       {open && <open.component workspace={workspace} />}
-      {mayEnter && <TerminalDrawer workspace={id} />}
+      {ways.includes("terminal") && <TerminalDrawer workspace={id} />}
     </Page>
   );
 }
