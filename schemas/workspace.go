@@ -55,7 +55,7 @@ type WorkspaceSpec struct {
 	Allow []string `json:"allow,omitzero"`
 	// Lifetime is how long after each start the workspace stops: 8h if it is left out, and 0 for no limit.
 	Lifetime *Duration `json:"lifetime,omitzero"`
-	// IdleTimeout is how long after its last activity it stops: 30m if it is left out, and 0 for never.
+	// IdleTimeout is how long after its last activity it stops: the operator's setting if it is left out, and 0 for never.
 	IdleTimeout *Duration `json:"idle_timeout,omitzero"`
 	// SnapshotOnStop is true if it is left out.
 	SnapshotOnStop *bool `json:"snapshot_on_stop,omitzero"`
@@ -70,6 +70,8 @@ type Workspace struct {
 	Project string `json:"project"`
 	Owner   string `json:"owner"`
 	Private bool   `json:"private"`
+	// Scenario is set for one that Runwall made, whose size and idle timeout are the operator's settings at each start.
+	Scenario Scenario `json:"scenario,omitzero"`
 
 	Image   string   `json:"image"`
 	Repo    string   `json:"repo"`

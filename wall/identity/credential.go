@@ -44,6 +44,8 @@ type credential struct {
 	Operator   bool             `json:"operator,omitzero"`
 	ReportOnly bool             `json:"report_only,omitzero"`
 	Name       string           `json:"name,omitzero"`
+	// InvitedBy is who made a link for a member.
+	InvitedBy string `json:"invited_by,omitzero"`
 	// Token is the Key of the token that a link or a session came of, and ends with.
 	Token     string    `json:"token,omitzero"`
 	Used      bool      `json:"used,omitzero"`
@@ -128,7 +130,7 @@ func (d *Directory) load(ctx context.Context, key string) (credential, error) {
 		return c, err
 	}
 	t, _, err := d.tenants.Get(ctx, string(c.Tenant))
-	if member, ok := t.Members[c.User]; err == nil && (!ok || c.CreatedAt.Before(member.CreatedAt)) {
+	if member, ok := t.Members[c.User]; err == nil && (!ok || c.CreatedAt.Before(member.CreatedAt) || !member.Role.Covers(c.Role)) {
 		err = state.ErrNotFound
 	}
 	return c, err

@@ -11,7 +11,9 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/sourcegraph/conc/pool"
 
+	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/journal"
 	"github.com/runwall/runwall/stream/state"
 )
 
@@ -26,13 +28,15 @@ type Directory struct {
 	tenants     *state.Table[tenant]
 	credentials *state.Table[credential]
 	remembered  *lru.Cache[string, lookup]
+	journal     *journal.Journal
+	tokenRoom   tokenRoom
 	publicURL   string
 	now         func() time.Time
 }
 
 // Open opens the directory. publicURL is the address that sign-in links lead to.
 func Open(ctx context.Context, b *bus.Bus, publicURL string) (*Directory, error) {
-	d := &Directory{publicURL: publicURL, now: time.Now}
+	d := &Directory{publicURL: publicURL, now: time.Now, tokenRoom: tokenRoom{left: map[schemas.TenantID]int{}}}
 	var err error
 	if d.remembered, err = lru.New[string, lookup](rememberedCredentials); err != nil {
 		return nil, err
@@ -43,11 +47,14 @@ func Open(ctx context.Context, b *bus.Bus, publicURL string) (*Directory, error)
 	if d.credentials, err = state.Open[credential](ctx, b, "credentials"); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the credentials: %w", err), d.tenants.Close())
 	}
-	return d, nil
+	d.journal, err = journal.Open(ctx, b, "peoplejournal")
+	return d, err
 }
 
 // Close stops watching the directory's tables.
-func (d *Directory) Close() error { return errors.Join(d.credentials.Close(), d.tenants.Close()) }
+func (d *Directory) Close() error {
+	return errors.Join(d.journal.Close(), d.credentials.Close(), d.tenants.Close())
+}
 
 // Run removes expired credentials, and calls ended with the Key of each that ends, on whichever
 // server that happened. It returns when ctx does.

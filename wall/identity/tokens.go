@@ -3,7 +3,10 @@ package identity
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -13,6 +16,8 @@ const (
 	maxTokenName = 200
 	// tokenIDLength is how much of a token's Key schemas.TokenID gives.
 	tokenIDLength = 12
+	// roomShares divides the tokens that a tenant has left, so that that many walls cannot together pass the limit.
+	roomShares = 16
 )
 
 // CheckToken returns who an API token stands for, or ErrUnknownCredential.
@@ -38,17 +43,42 @@ func (d *Directory) CreateToken(ctx context.Context, caller schemas.Caller, r sc
 	if len(r.Name) > maxTokenName {
 		return none, schemas.Invalidf("a token's name may have %d bytes at most", maxTokenName)
 	}
-	existing, err := d.findCredentials(ctx, func(c *credential) bool { return c.Kind == kindToken && c.Tenant == caller.Tenant })
-	if err != nil {
+	if err := d.takeTokenRoom(ctx, caller.Tenant); err != nil {
 		return none, err
 	}
-	if len(existing) >= maxTokens {
-		return none, schemas.Limitedf("a tenant may have %d tokens: revoke some first", maxTokens)
-	}
-	return d.issueToken(ctx, credential{
+	made, err := d.issueToken(ctx, credential{
 		Tenant: caller.Tenant, User: caller.User, Role: r.Role, ReportOnly: r.ReportOnly, Name: r.Name,
 		Operator: caller.Operator && r.Role == schemas.RoleOwner && !r.ReportOnly,
 	})
+	if err != nil {
+		return none, err
+	}
+	return made, d.journal.Note(ctx, caller, schemas.Amendment{What: nameOfToken(made.Token), To: string(made.Role)})
+}
+
+func nameOfToken(t schemas.Token) string { return strings.TrimSpace("token " + t.ID + " " + t.Name) }
+
+// tokenRoom is how many more tokens each tenant may make here before they must be counted again, which reads every credential.
+type tokenRoom struct {
+	mu   sync.Mutex // guards left, and is held while counting
+	left map[schemas.TenantID]int
+}
+
+func (d *Directory) takeTokenRoom(ctx context.Context, tenant schemas.TenantID) error {
+	room := &d.tokenRoom
+	room.mu.Lock()
+	defer room.mu.Unlock()
+	if room.left[tenant] == 0 {
+		existing, err := d.findCredentials(ctx, func(c *credential) bool { return c.Kind == kindToken && c.Tenant == tenant })
+		if err != nil {
+			return err
+		} else if len(existing) >= maxTokens {
+			return schemas.Limitedf("a tenant may have %d tokens: revoke some first", maxTokens)
+		}
+		room.left[tenant] = max(1, (maxTokens-len(existing))/roomShares)
+	}
+	room.left[tenant]--
+	return nil
 }
 
 func (d *Directory) issueToken(ctx context.Context, c credential) (schemas.NewToken, error) {
@@ -82,7 +112,10 @@ func (d *Directory) RevokeToken(ctx context.Context, caller schemas.Caller, id s
 	if i < 0 {
 		return schemas.NotFoundf("token not found")
 	}
-	return d.endCredentials(ctx, func(c *credential) bool { return c.access().token == found[i].Key })
+	return errors.Join(
+		d.endCredentials(ctx, func(c *credential) bool { return c.access().token == found[i].Key }),
+		d.journal.Note(ctx, caller, schemas.Amendment{What: nameOfToken(found[i].describe()), From: string(found[i].Role)}),
+	)
 }
 
 func (d *Directory) revocable(ctx context.Context, caller schemas.Caller) ([]credential, error) {

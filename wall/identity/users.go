@@ -2,6 +2,7 @@ package identity
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -41,6 +42,9 @@ func (d *Directory) AddUser(ctx context.Context, caller schemas.Caller, r schema
 	if err != nil {
 		return none, err
 	}
+	if err := d.journal.Note(ctx, caller, schemas.Amendment{What: "member " + r.Name, To: string(r.Role)}); err != nil {
+		return none, err
+	}
 	return d.UserLink(ctx, caller, r.Name)
 }
 
@@ -57,7 +61,10 @@ func (d *Directory) UserLink(ctx context.Context, caller schemas.Caller, name st
 	if err != nil {
 		return none, err
 	}
-	return d.issueLink(ctx, credential{Tenant: caller.Tenant, User: name, Role: member.Role, Operator: member.Operator}, sentLinkLife)
+	if err := d.journal.Note(ctx, caller, schemas.Amendment{What: "invitation for " + name, To: string(member.Role)}); err != nil {
+		return none, err
+	}
+	return d.issueLink(ctx, credential{Tenant: caller.Tenant, User: name, Role: member.Role, Operator: member.Operator, InvitedBy: caller.User}, sentLinkLife)
 }
 
 // Users lists the members of the caller's tenant, by name.
@@ -74,9 +81,9 @@ func (d *Directory) RemoveUser(ctx context.Context, caller schemas.Caller, name 
 	if err := caller.May(schemas.RightManage); err != nil {
 		return err
 	}
-	_, err := d.tenants.Update(ctx, string(caller.Tenant), func(t *tenant) error {
-		member, err := t.manageable(caller, name)
-		if err != nil {
+	var member schemas.User
+	_, err := d.tenants.Update(ctx, string(caller.Tenant), func(t *tenant) (err error) {
+		if member, err = t.manageable(caller, name); err != nil {
 			return err
 		}
 		if member.Operator {
@@ -90,7 +97,10 @@ func (d *Directory) RemoveUser(ctx context.Context, caller schemas.Caller, name 
 	if err != nil {
 		return err
 	}
-	return d.endCredentials(ctx, func(c *credential) bool { return c.Tenant == caller.Tenant && c.User == name })
+	return errors.Join(
+		d.endCredentials(ctx, func(c *credential) bool { return c.Tenant == caller.Tenant && c.User == name }),
+		d.journal.Note(ctx, caller, schemas.Amendment{What: "member " + name, From: string(member.Role)}),
+	)
 }
 
 // checkNew refuses a name that no member may have, and a member too many.

@@ -2,6 +2,7 @@ import { QueryClientProvider, useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
 import { type ReactNode, Suspense, useEffect } from "react";
 import { Link, Redirect, Route, Router, Switch, useLocation } from "wouter";
+import { MaintenanceBanner } from "../admin/MaintenanceBanner";
 import { fetchMe, MeContext } from "../api/me";
 import { meKey, queryClient } from "../api/queries";
 import type { Me } from "../api/wire.gen";
@@ -50,6 +51,7 @@ function Shell({ me }: { me: Me }): ReactNode {
   useEffect(() => live.connect(me.tenant, me.live_cap), [me.tenant, me.live_cap]);
   return (
     <MeContext value={me}>
+      <MaintenanceBanner />
       <div className="shell">
         {!kiosk && <Sidebar />}
         <main>

@@ -47,7 +47,7 @@ function firstDraft(sizes: readonly WorkspaceSize[], project = DEFAULT_PROJECT, 
     size: size?.name ?? "",
     storage: String((size?.storage ?? 0) / GIB),
     lifetime: "8h",
-    idle: "30m",
+    idle: "",
     snapshot: true,
   };
 }
@@ -63,7 +63,7 @@ function specOf(draft: Draft): WorkspaceSpec {
     size: draft.size,
     storage: Math.round(Number(draft.storage) * GIB),
     lifetime: draft.lifetime,
-    idle_timeout: draft.idle,
+    idle_timeout: draft.idle || undefined,
     snapshot_on_stop: draft.snapshot,
   };
 }
@@ -105,7 +105,7 @@ function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: W
               Size: size && sizeText(size),
               Storage: `${draft.storage}GiB`,
               Lifetime: spanText(draft.lifetime, "No limit"),
-              "Idle timeout": spanText(draft.idle, "Never"),
+              "Idle timeout": draft.idle ? spanText(draft.idle, "Never") : "The default",
               "On stopping": draft.snapshot ? "A snapshot is taken" : "Its files are deleted",
             }}
           />

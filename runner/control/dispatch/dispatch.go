@@ -14,6 +14,7 @@ import (
 	"github.com/runwall/runwall/runner/control/monthly"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/runner/control/settings"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/stream/record"
@@ -45,6 +46,8 @@ type Dispatcher struct {
 	privates   *state.Table[sealedPrivate]
 	orders     *state.Table[order]
 	calls      *state.Table[toolCall]
+	seats      *state.Table[[]seat]
+	settings   *settings.Store
 	places     places
 	workspaces atomic.Pointer[Workspaces]
 	projects   Projects
@@ -62,12 +65,16 @@ func Open(ctx context.Context, cfg Config) (_ *Dispatcher, err error) {
 	if d.calls, err = state.Open[toolCall](ctx, cfg.Bus, "toolcalls"); err != nil {
 		return nil, errors.Join(err, d.privates.Close(), d.orders.Close())
 	}
-	return d, nil
+	if d.seats, err = state.Open[[]seat](ctx, cfg.Bus, "agentseats", state.TTL(seatHeld)); err != nil {
+		return nil, err
+	}
+	d.settings, err = settings.Open(ctx, cfg.Bus)
+	return d, err
 }
 
 // Close stops following the Dispatcher's state.
 func (d *Dispatcher) Close() error {
-	return errors.Join(d.privates.Close(), d.orders.Close(), d.calls.Close())
+	return errors.Join(d.privates.Close(), d.orders.Close(), d.calls.Close(), d.seats.Close(), d.settings.Close())
 }
 
 // Dispatch checks a request, fills in its definition and the defaults, and queues the run. An external
@@ -119,6 +126,8 @@ type plan struct {
 	secrets, inherited map[string]string
 	// began is set for an external run that did not begin now.
 	began time.Time
+	// maxAgents is how many agents its user may have at once, or 0 if that does not bind it.
+	maxAgents int
 }
 
 func (p *plan) queued() bool { return !p.spec.External && p.origin.Parent == "" }
@@ -136,6 +145,9 @@ func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none
 		if err := d.takePlace(ctx, p.tenant); err != nil {
 			return none, err
 		}
+	}
+	if err := d.takeSeat(ctx, id, p); err != nil {
+		return none, err
 	}
 	shown, err := d.keepPrivate(ctx, id, p)
 	if err != nil {

@@ -36,6 +36,10 @@ func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schem
 	if spec.External {
 		return p, planExternal(&p.spec)
 	}
+	current, err := d.settings.Current(ctx)
+	if err := cmp.Or(err, current.MayStart()); err != nil {
+		return nil, err
+	}
 	if err := d.applyDefinition(ctx, caller, &p.spec); err != nil {
 		return nil, err
 	}
@@ -45,6 +49,7 @@ func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schem
 	if err := d.planInWorkspace(ctx, caller, p, &spec); err != nil {
 		return nil, err
 	}
+	p.applySettings(&current)
 	fillSandboxDefaults(&p.spec)
 	if err := checkRunnable(&p.spec); err != nil {
 		return nil, err

@@ -139,6 +139,8 @@ func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan,
 			step.Attempts = step.Attempts[:len(step.Attempts)-1]
 			endStep(step, schemas.StepFailed, "it could not be dispatched: "+err.Error())
 			return nil
+		} else if step.Detail = ""; status != 0 {
+			step.Detail = "it waits: " + err.Error()
 		}
 	}
 	if err == nil && mission.StoppedBy != "" && !run.Status.Ended() {

@@ -107,7 +107,7 @@ func (p *Ports) listening(ctx context.Context, w *schemas.Workspace) (ports []ui
 // Expose gives a port a link, whether or not anything listens yet. One that has a link keeps it.
 func (p *Ports) Expose(ctx context.Context, caller schemas.Caller, workspace, number string, request schemas.ExposeRequest) (none schemas.Port, _ error) {
 	w, port, err := p.enter(ctx, caller, workspace, number)
-	if err := cmp.Or(err, p.cfg.Origins.check()); err != nil {
+	if err := cmp.Or(err, p.cfg.Origins.check(), p.cfg.Workspaces.MayStart(ctx)); err != nil {
 		return none, err
 	}
 	listening, err := p.listening(ctx, &w)

@@ -44,6 +44,9 @@ func (s *Service) wake(ctx context.Context, caller schemas.Caller, session *stor
 		case w.Status == schemas.WorkspaceRunning:
 			s.cfg.Workspaces.Touch(ctx, session.Tenant, w.ID)
 		case w.ID != "":
+			if err := s.cfg.Workspaces.MayStart(ctx); err != nil {
+				return err
+			}
 			session.Waker = &caller
 		}
 		return change(session)
@@ -81,10 +84,13 @@ func (s *Service) mayShare(ctx context.Context, caller schemas.Caller, session *
 	return s.cfg.Projects.MayAct(ctx, caller, w.Project)
 }
 
-// giveWorkspace makes a session's own workspace. One that a crash leaves without its session stops when it has been idle.
+// giveWorkspace makes a project's session a workspace of its own. One that a crash leaves without its session stops when it has been idle.
 func (s *Service) giveWorkspace(ctx context.Context, caller schemas.Caller, session *stored) error {
+	if session.Personal {
+		return s.joinChat(ctx, caller, session)
+	}
 	name := cmp.Or(clip(session.Title, maxWorkspaceName), "Session "+schemas.RunID(session.ID).Short())
-	w, err := s.cfg.Workspaces.Create(ctx, caller, schemas.WorkspaceSpec{Name: name, Project: session.Project, Private: session.Personal})
+	w, err := s.cfg.Workspaces.Create(ctx, caller, schemas.WorkspaceSpec{Name: name, Project: session.Project})
 	if err != nil {
 		return err
 	}
@@ -100,6 +106,22 @@ func (s *Service) giveWorkspace(ctx context.Context, caller schemas.Caller, sess
 		s.cfg.Bus.Logger.Warn("a workspace that no session needs is left", "workspace", w.ID, "error", err)
 	}
 	return nil
+}
+
+// joinChat gives a personal session the workspace that all of its owner's share, and has that run.
+func (s *Service) joinChat(ctx context.Context, caller schemas.Caller, session *stored) error {
+	w, err := s.cfg.Workspaces.Chat(ctx, caller)
+	if err != nil {
+		return err
+	}
+	_, err = s.update(ctx, session.key(), func(session *stored) error {
+		if session.Workspace != "" {
+			return state.ErrUnchanged
+		}
+		session.Workspace, session.Waker = w.ID, &caller
+		return nil
+	})
+	return err
 }
 
 // attach gives a workspace to a session that has none, and reports whether it is now the session's.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/conc/pool"
+
+	"github.com/runwall/runwall/schemas"
 )
 
 const (
@@ -81,7 +83,7 @@ func (s *Set[K]) Run(ctx context.Context, log *slog.Logger, work Work[K], watche
 			for key, ok := s.take(ctx); ok; key, ok = s.take(ctx) {
 				again, err := work(ctx, key)
 				if err != nil && ctx.Err() == nil {
-					log.Warn("a control loop will try again", "at", key, "error", err)
+					log.Log(ctx, levelOf(err), "a control loop will try again", "at", key, "error", err)
 					again = retryAfter
 				}
 				if again > 0 {
@@ -93,6 +95,14 @@ func (s *Set[K]) Run(ctx context.Context, log *slog.Logger, work Work[K], watche
 		})
 	}
 	return group.Wait()
+}
+
+// levelOf keeps work that waits its turn, as all does during maintenance, from filling the log.
+func levelOf(err error) slog.Level {
+	if schemas.StatusOf(err) != 0 {
+		return slog.LevelDebug
+	}
+	return slog.LevelWarn
 }
 
 func (s *Set[K]) take(ctx context.Context) (key K, ok bool) {

@@ -21,13 +21,16 @@ const (
 	minStorage     = 16 * schemas.MiB
 
 	maxLifetime = schemas.Duration(8 * time.Hour)
-	usualIdle   = schemas.Duration(30 * time.Minute)
 	// maxAwake bounds an idle timeout, and a time for which it is suspended.
 	maxAwake = schemas.Duration(24 * time.Hour)
 )
 
 // Create makes a workspace, and returns it while it is starting.
-func (s *Service) Create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec) (none schemas.Workspace, _ error) {
+func (s *Service) Create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec) (schemas.Workspace, error) {
+	return s.create(ctx, caller, spec, "")
+}
+
+func (s *Service) create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec, scenario schemas.Scenario) (none schemas.Workspace, _ error) {
 	if err := s.cfg.Projects.MayAct(ctx, caller, spec.Project); err != nil {
 		return none, err
 	}
@@ -35,6 +38,7 @@ func (s *Service) Create(ctx context.Context, caller schemas.Caller, spec schema
 	if err != nil {
 		return none, err
 	}
+	w.Scenario = scenario
 	if all, err := s.workspaces.List(ctx, state.Key(caller.Tenant)); err != nil {
 		return none, err
 	} else if len(all) >= maxKept {
@@ -51,10 +55,14 @@ func (s *Service) Create(ctx context.Context, caller schemas.Caller, spec schema
 
 // plan checks a request, and fills in what it leaves out.
 func (s *Service) plan(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec) (w Stored, err error) {
+	current, err := s.cfg.Dispatcher.Settings().Current(ctx)
+	if err != nil {
+		return w, err
+	}
 	w.Workspace = schemas.Workspace{
 		Tenant: caller.Tenant, Name: strings.TrimSpace(spec.Name), Project: spec.Project, Owner: caller.User, Private: spec.Private,
 		Repo: spec.Repo, Allow: spec.Allow, CreatedAt: now(), SnapshotOnStop: *cmp.Or(spec.SnapshotOnStop, new(true)),
-		Lifetime: *cmp.Or(spec.Lifetime, new(maxLifetime)), IdleTimeout: *cmp.Or(spec.IdleTimeout, new(usualIdle)),
+		Lifetime: *cmp.Or(spec.Lifetime, new(maxLifetime)), IdleTimeout: *cmp.Or(spec.IdleTimeout, &current.SandboxIdleTimeout),
 	}
 	if !w.Private {
 		w.Project = cmp.Or(w.Project, schemas.DefaultProject)

@@ -11,6 +11,9 @@ import (
 
 // start is the one place where a workspace is let start. It chooses the runner.
 func (s *Service) start(ctx context.Context, w *Stored) error {
+	if err := s.applySettings(ctx, w); err != nil {
+		return err
+	}
 	all, err := s.workspaces.List(ctx, "")
 	if err != nil {
 		return err
@@ -53,6 +56,9 @@ func roomiest(runners []schemas.Runner, w *Stored, promised map[string]schemas.B
 		return none, schemas.Unavailablef("no runner takes %s workspaces now", class)
 	}
 	size := schemas.WorkspaceSize{CPUs: w.CPUs, Memory: w.Memory, Storage: w.Storage}
+	if w.Scenario != "" {
+		size.CPUs = 0 // As for a run, they are a ceiling, and a smaller machine will do.
+	}
 	if runners = slices.DeleteFunc(runners, func(r schemas.Runner) bool { return !holds(r, size) }); len(runners) == 0 {
 		return none, schemas.Conflictf("the size %s is unavailable: no runner has %g CPUs, %s of memory and a disk of %s", w.Size, w.CPUs, w.Memory, w.Storage)
 	}

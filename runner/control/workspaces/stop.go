@@ -39,6 +39,9 @@ func (s *Service) Update(ctx context.Context, caller schemas.Caller, id string) 
 		if w.Status != schemas.WorkspaceRunning {
 			return notRunning(w)
 		}
+		if err := s.MayStart(ctx); err != nil {
+			return err
+		}
 		err := s.order(ctx, w, "updated by "+cmp.Or(caller.User, "a token"), true)
 		w.Order.Restart = true
 		return err

@@ -53,6 +53,8 @@ type Service struct {
 	sizes      *state.Table[[]schemas.WorkspaceSize]
 	// touched holds, by key, the time before which Touch need not write again.
 	touched sync.Map
+	// chatting is held while Chat looks for a workspace and makes one.
+	chatting sync.Mutex
 }
 
 // Stored is a workspace as the table has it; schemas/formats/workspaces.md describes it.

@@ -28,6 +28,7 @@ func (x *execution) observe(ctx context.Context, run *schemas.Run) (finish func(
 	group.Go(func() { x.keepRecord(observing) })
 	group.Go(func() { x.watchWall(observing) })
 	group.Go(func() { x.watchStuck(observing) })
+	group.Go(func() { x.watchSilence(observing) })
 	return func() {
 		stopTracing()
 		stop()

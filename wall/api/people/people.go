@@ -27,7 +27,7 @@ func Routes(d *identity.Directory, liveCap int) []route.Route {
 		Handle: route.Exchange(func(c *fiber.Ctx, caller schemas.Caller, r schemas.TenantRequest) (schemas.NewToken, error) {
 			return d.CreateTenant(c.UserContext(), caller, r.Name)
 		}),
-	}}, tokenRoutes(d), userRoutes(d), signInRoutes(d))
+	}}, tokenRoutes(d), userRoutes(d), manageRoutes(d), signInRoutes(d))
 }
 
 func tokenRoutes(d *identity.Directory) []route.Route {

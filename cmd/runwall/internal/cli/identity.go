@@ -17,7 +17,8 @@ func identityCommands() []*cobra.Command {
 	return []*cobra.Command{
 		openCommand(),
 		group("token", "Make, list and revoke API tokens", createTokenCommand(), listTokensCommand(), revokeTokenCommand()),
-		group("user", "Add, list and remove the tenant's members", addUserCommand(), listUsersCommand(), userLinkCommand(), removeUserCommand()),
+		group("user", "Add, list and remove the tenant's members", addUserCommand(), listUsersCommand(), userLinkCommand(), userRoleCommand(), removeUserCommand(), userJournalCommand()),
+		invitationCommand(),
 		group("tenant", "Make tenants (the operator only)", createTenantCommand()),
 	}
 }

@@ -54,7 +54,7 @@ func createWorkspaceCommand() *cobra.Command {
 	set.Var(sizeLimit(&spec.Storage), "storage", "how much it may store (default all that its size allows)")
 	set.StringArrayVar(&spec.Allow, "allow", nil, "let its runs reach `HOST:PORT` through the runner's proxy")
 	set.Var(spanFlag{&spec.Lifetime}, "lifetime", "stop it this long after each start, or none (default 8h)")
-	set.Var(spanFlag{&spec.IdleTimeout}, "idle", "stop it after this long without activity, or never (default 30m)")
+	set.Var(spanFlag{&spec.IdleTimeout}, "idle", "stop it after this long without activity, or never (default: the operator's setting, at first 30m)")
 	noSnapshot := set.Bool("no-snapshot", false, "delete its files when it stops")
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		spec.Name, spec.Image, spec.SnapshotOnStop = args[0], absoluteIfRelative(spec.Image), new(!*noSnapshot)

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func userRoleCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "role NAME ROLE",
+		Short:   "Give a member another role",
+		Long:    "The role is " + roleUsage + ". The member's tokens and sign-ins that have more rights end.",
+		Example: "  runwall user role night-shift viewer",
+		Args:    cobra.ExactArgs(2),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.SetRole(cmd.Context(), args[0], schemas.Role(args[1]))
+			return err
+		}),
+	}
+}
+
+func userJournalCommand() *cobra.Command {
+	return journalCommand("List who changed the members, invitations and tokens", (*client.Client).Journal)
+}
+
+func invitationCommand() *cobra.Command {
+	list := &cobra.Command{Use: "ls", Short: "List the links that are still good", Args: cobra.NoArgs}
+	asJSON := jsonFlag(list)
+	list.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		invitations, err := c.Invitations(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printList(cmd, *asJSON, invitations, []string{"ID", "USER", "ROLE", "BY", "EXPIRES"}, func(i schemas.Invitation) []string {
+			return []string{i.ID, i.User, string(i.Role), i.By, i.ExpiresAt.Local().Format(time.DateTime)}
+		})
+	})
+	revoke := &cobra.Command{
+		Use: "revoke ID", Short: "End a link; its member stays", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			return c.RevokeInvitation(cmd.Context(), args[0])
+		}),
+	}
+	cmd := group("invitation", "List and revoke the sign-in links of members", list, revoke)
+	cmd.Example = "  runwall invitation ls\n  runwall invitation revoke 3fa9c1d07b52"
+	return cmd
+}

@@ -1,0 +1,118 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/http";
+import type { Setting } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Checkbox, Select, TextField } from "../ui/fields";
+import { capitalize } from "../ui/format";
+import { Loaded } from "../ui/Loaded";
+import { Notice } from "../ui/states";
+import { type Column, Table } from "../ui/Table";
+import { changeSettings, ReviewDialog } from "./ReviewDialog";
+
+const resources = { cpus: "CPUs", memory: "Memory", disk: "Temporary disk" };
+const purposes: Record<string, string> = {
+  default: "Runs that name none, and the empty cells below",
+  chat: "One sandbox for each user, shared by their personal sessions",
+};
+const efforts = ["", "low", "medium", "high"].map((value) => ({ value, label: capitalize(value) || "Its own" }));
+
+export function SettingsTab(): ReactNode {
+  const query = useQuery({
+    queryKey: ["admin", "settings"],
+    queryFn: ({ signal }) => api<Setting[]>("/admin/settings", { signal }),
+  });
+  return <Loaded query={query}>{(settings) => <SettingsForm settings={settings} />}</Loaded>;
+}
+
+function SettingsForm({ settings }: { settings: readonly Setting[] }): ReactNode {
+  // Only what was edited is sent, so that a change from elsewhere is not undone.
+  const [edits, setEdits] = useState<Record<string, string>>({});
+  const review = useMutation({ mutationFn: () => changeSettings({ set: edits, dry_run: true }) });
+  const shown = (key: string): string => edits[key] ?? settings.find((setting) => setting.key === key)?.value ?? "";
+  const bind = (key: string): { value: string; onChange: (value: string) => void } => ({
+    value: shown(key),
+    onChange: (value) => setEdits({ ...edits, [key]: value }),
+  });
+  const discard = (): void => {
+    setEdits({});
+    review.reset();
+  };
+  const columns: Column<string>[] = [
+    { header: "Scenario", cell: (scenario) => <strong>{capitalize(scenario)}</strong> },
+    ...Object.entries(resources).map(([resource, header]) => ({
+      header,
+      cell: (scenario: string) => (
+        <TextField
+          layout="bare"
+          label={`${header} of ${scenario}`}
+          size={10}
+          placeholder={scenario === "default" ? undefined : shown(`default.${resource}`)}
+          {...bind(`${scenario}.${resource}`)}
+        />
+      ),
+    })),
+    { header: "For", cell: (scenario) => <span className="muted">{purposes[scenario]}</span> },
+  ];
+  const untouched = Object.keys(edits).length === 0;
+  return (
+    <>
+      <form
+        className="stack admin-settings"
+        onSubmit={(event) => {
+          event.preventDefault();
+          review.mutate();
+        }}
+      >
+        <section className="card stack">
+          <h2>Maintenance</h2>
+          <Checkbox
+            label="Maintenance mode"
+            hint="No new turn, run, workspace or preview starts. What is running finishes."
+            value={shown("maintenance") === "on"}
+            onChange={(on) => bind("maintenance").onChange(on ? "on" : "off")}
+          />
+          <TextField label="Notice" hint="Shown in the dashboard, and in each refusal" {...bind("maintenance_notice")} />
+        </section>
+        <section className="card stack">
+          <h2>General</h2>
+          <div className="admin-fields">
+            <TextField
+              label="Stream idle timeout"
+              hint="Ends a silent agent, such as after 10m. Waiting for a tool or a person is not silence."
+              placeholder="None"
+              {...bind("stream_idle_timeout")}
+            />
+            <TextField
+              label="Sandbox idle timeout"
+              hint="Stops a workspace in which nothing happens. 0 is never."
+              {...bind("sandbox_idle_timeout")}
+            />
+            <TextField label="Agents at once for each user" placeholder="No limit" {...bind("agents_per_user")} />
+          </div>
+          <div className="admin-fields">
+            {settings
+              .filter(({ key }) => key.startsWith("effort."))
+              .map(({ key }) => (
+                <Select key={key} label={`Thinking effort of ${key.split(".")[1]}`} options={efforts} {...bind(key)} />
+              ))}
+          </div>
+        </section>
+        <section className="card stack">
+          <h2>Sandbox resources</h2>
+          <Table label="Scenarios" columns={columns} rows={Object.keys(purposes)} rowKey={String} />
+        </section>
+        {review.error && <Notice tone="bad">{review.error.message}</Notice>}
+        <div className="row">
+          <Button type="submit" variant="primary" disabled={untouched || review.isPending}>
+            Review changes
+          </Button>
+          <Button disabled={untouched} onClick={discard}>
+            Discard
+          </Button>
+        </div>
+      </form>
+      {review.data && <ReviewDialog set={edits} changes={review.data} onSaved={discard} onClose={review.reset} />}
+    </>
+  );
+}

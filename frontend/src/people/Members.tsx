@@ -1,0 +1,89 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { useMay } from "../api/me";
+import type { Role, SignInLink, User } from "../api/wire.gen";
+import { Button } from "../ui/Button";
+import { Chip } from "../ui/badges";
+import { Confirm } from "../ui/Dialog";
+import { Select } from "../ui/fields";
+import { capitalize, formatTime } from "../ui/format";
+import { Loaded } from "../ui/Loaded";
+import { Notice } from "../ui/states";
+import { type Column, Table } from "../ui/Table";
+import { InviteForm } from "./Invitations";
+import { useRoleOptions } from "./roles";
+import { change, DeleteButton, SecretDialog, usePeople } from "./shared";
+
+function pathOf(user: User): string {
+  return `/users/${encodeURIComponent(user.name)}`;
+}
+
+export function Members(): ReactNode {
+  const [query, manages, options] = [usePeople<User>("/users"), useMay("manage"), useRoleOptions()];
+  const [asked, setAsked] = useState<User | null>(null);
+  const link = useMutation({
+    mutationFn: (user: User) => change<SignInLink>(`${pathOf(user)}/sign-in-links`, { method: "POST" }),
+  });
+  const mayChange = (user: User): boolean => manages && !user.operator && options.some(({ value }) => value === user.role);
+  const columns: Column<User>[] = [
+    {
+      header: "Name",
+      cell: (user) => (
+        <>
+          {user.name} {user.operator && <Chip>operator</Chip>}
+          {user.subject && <Chip title="The role follows the sign-in provider">provider</Chip>}
+        </>
+      ),
+    },
+    {
+      header: "Role",
+      cell: (user) =>
+        mayChange(user) && !user.subject ? (
+          <Select
+            layout="bare"
+            label={`Role of ${user.name}`}
+            options={options}
+            value={user.role}
+            onChange={(role: Role) => setAsked({ ...user, role })}
+          />
+        ) : (
+          capitalize(user.role)
+        ),
+    },
+    { header: "Added", cell: (user) => formatTime(user.created_at) },
+    {
+      header: "Actions",
+      cell: (user) =>
+        mayChange(user) && (
+          <div className="row">
+            <Button aria-label={`New link for ${user.name}`} onClick={() => link.mutate(user)}>
+              New link
+            </Button>
+            <DeleteButton verb="Remove" what={user.name} path={pathOf(user)}>
+              Their tokens and sign-ins end, with their open streams and terminals.
+            </DeleteButton>
+          </div>
+        ),
+    },
+  ];
+  return (
+    <>
+      {manages && <InviteForm />}
+      {link.error && <Notice tone="bad">{link.error.message}</Notice>}
+      <Loaded query={query}>
+        {(users) => <Table label="Members" columns={columns} rows={users} rowKey={(user) => user.name} />}
+      </Loaded>
+      {link.data && <SecretDialog label="Sign-in link" secret={link.data.url} onClose={link.reset} />}
+      {asked && (
+        <Confirm
+          title={`Give ${asked.name} the role ${asked.role}?`}
+          action="Change role"
+          onConfirm={() => change(pathOf(asked), { method: "PATCH", body: { role: asked.role } })}
+          onClose={() => setAsked(null)}
+        >
+          Their tokens and sign-ins that have more rights end, so after a step down they need a new link.
+        </Confirm>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,10 @@
+import { Users } from "lucide-react";
+import { lazy } from "react";
+import type { PageEntry } from "../shell/pages";
+
+const PeoplePage = lazy(async () => ({ default: (await import("./PeoplePage")).PeoplePage }));
+
+export const pages: readonly PageEntry[] = [
+  { path: "/people", component: PeoplePage, nav: { label: "People", icon: Users, order: 85 } },
+  { path: "/people/:tab", component: PeoplePage },
+];

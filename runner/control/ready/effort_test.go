@@ -1,0 +1,27 @@
+package ready
+
+import (
+	"encoding/json/jsontext"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+func TestEachAgentIsGivenItsEffortOnce(t *testing.T) {
+	want := map[string]string{
+		"claude": "--effort=low", "codex": "--config=model_reasoning_effort=low", "gemini": `"thinkingLevel":"LOW"`, "opencode": "--variant=low",
+	}
+	for _, def := range Agents() {
+		spec := schemas.RunSpec{Agent: def.Name, Command: def.Command, Env: def.Env}
+		GiveEffort(&spec, "low")
+		first := fmt.Sprint(spec.Command, spec.Env)
+		if GiveEffort(&spec, "high"); !strings.Contains(first, want[def.Name]) || fmt.Sprint(spec.Command, spec.Env) != first {
+			t.Errorf("%s: want %s, and that kept; got %v %v", def.Name, want[def.Name], spec.Command, spec.Env)
+		}
+		if settings, ok := spec.Env["GEMINI_SETTINGS"]; ok && !jsontext.Value(settings).IsValid() {
+			t.Errorf("the settings are no longer JSON: %s", settings)
+		}
+	}
+}

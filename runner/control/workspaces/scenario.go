@@ -1,0 +1,90 @@
+package workspaces
+
+import (
+	"context"
+	"slices"
+
+	"github.com/runwall/runwall/schemas"
+)
+
+// Chat returns the workspace that the caller's personal sessions share. It makes one for a caller who has
+// none, or whose last has lost its files.
+func (s *Service) Chat(ctx context.Context, caller schemas.Caller) (none schemas.Workspace, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	s.chatting.Lock()
+	defer s.chatting.Unlock()
+	all, err := s.List(ctx, caller, "")
+	if err != nil {
+		return none, err
+	}
+	at := slices.IndexFunc(all, func(w schemas.Workspace) bool {
+		return w.Scenario == schemas.ScenarioChat && w.Owner == caller.User && (w.Resumable || !w.Status.Down())
+	})
+	if at >= 0 {
+		return all[at], nil
+	}
+	return s.create(ctx, caller, schemas.WorkspaceSpec{Name: clipName("Chat of " + caller.User), Private: true}, schemas.ScenarioChat)
+}
+
+func clipName(name string) string {
+	letters := []rune(name)
+	return string(letters[:min(len(letters), maxName)])
+}
+
+// MayStart refuses during maintenance.
+func (s *Service) MayStart(ctx context.Context) error {
+	return s.cfg.Dispatcher.Settings().MayStart(ctx)
+}
+
+// applySettings refuses a new sandbox during maintenance, and gives a scenario's what is set for it now.
+func (s *Service) applySettings(ctx context.Context, w *Stored) error {
+	current, err := s.cfg.Dispatcher.Settings().Current(ctx)
+	if err != nil {
+		return err
+	}
+	if limits, ok := current.Scenarios[w.Scenario]; ok {
+		w.Size, w.CPUs, w.Memory, w.IdleTimeout = string(w.Scenario), limits.CPUs, limits.Memory, current.SandboxIdleTimeout
+		if w.Volume == "" { // The disk that a failure left keeps its size.
+			w.Storage = limits.Disk
+		}
+	}
+	return current.MayStart()
+}
+
+// Up returns every tenant's workspaces that are not down, to the operator.
+func (s *Service) Up(ctx context.Context, caller schemas.Caller) (up []schemas.Workspace, _ error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return nil, err
+	}
+	all, err := s.workspaces.List(ctx, "")
+	for _, w := range all {
+		if !w.Status.Down() {
+			up = append(up, w.Workspace)
+		}
+	}
+	return up, err
+}
+
+// End is the operator's Stop, for a workspace of any tenant in any status. It keeps the files unless the
+// workspace's owner has chosen otherwise.
+func (s *Service) End(ctx context.Context, caller schemas.Caller, ref Ref) error {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return err
+	}
+	const why = "ended by the operator"
+	_, err := s.update(ctx, ref, func(w *Stored) error {
+		switch w.Status {
+		case schemas.WorkspaceRunning:
+			return s.order(ctx, w, why, w.SnapshotOnStop)
+		case schemas.WorkspaceStopping:
+			w.Order.Why, w.Order.Restart = why, false
+		case schemas.WorkspaceStarting:
+			w.down(schemas.WorkspaceFailed, why) // A stop would lose the snapshot that it starts from.
+		case schemas.WorkspaceStopped, schemas.WorkspaceFailed:
+		}
+		return nil
+	})
+	return err
+}
