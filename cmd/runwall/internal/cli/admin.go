@@ -13,13 +13,11 @@ import (
 )
 
 func adminCommands() []*cobra.Command {
-	admin := group("admin", "Maintenance, settings and all sandboxes (the operator's)",
+	return []*cobra.Command{group("admin", "Maintenance, settings and all sandboxes (the operator's)",
 		maintenanceCommand(), settingsCommand(), setCommand(),
 		group("sandbox", "List and end the sandboxes of every tenant", listSandboxesCommand(), endSandboxCommand(), destroySandboxesCommand()),
 		journalCommand("List who changed a setting or ended a sandbox", (*client.Client).AdminJournal),
-	)
-	admin.Example = "  runwall admin maintenance on\n  runwall admin settings\n  runwall admin sandbox ls\n  runwall admin journal"
-	return []*cobra.Command{admin}
+	)}
 }
 
 func maintenanceCommand() *cobra.Command {

@@ -45,7 +45,5 @@ func invitationCommand() *cobra.Command {
 			return c.RevokeInvitation(cmd.Context(), args[0])
 		}),
 	}
-	cmd := group("invitation", "List and revoke the sign-in links of members", list, revoke)
-	cmd.Example = "  runwall invitation ls\n  runwall invitation revoke 3fa9c1d07b52"
-	return cmd
+	return group("invitation", "List and revoke the sign-in links of members", list, revoke)
 }
