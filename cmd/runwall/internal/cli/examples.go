@@ -8,6 +8,11 @@ import (
 
 // shortExamples are those of the commands that need only a line: each is what follows the command's name.
 var shortExamples = map[string]string{
+	"admin journal":             "",
+	"admin maintenance off":     "",
+	"admin maintenance status":  "",
+	"admin sandbox end":         "k3f9qa2m --yes",
+	"admin settings":            "",
 	"agent ls":                  "--json | jq -r '.[].name'",
 	"agent rm":                  "coder",
 	"agent show":                "claude > coder.yaml",
@@ -19,6 +24,8 @@ var shortExamples = map[string]string{
 	"inbox approve":             "9c4t7vma",
 	"inbox deny":                "9c4t7vma Not on a Friday",
 	"inbox show":                "9c4t7vma",
+	"invitation ls":             "",
+	"invitation revoke":         "3fa9c1d07b52",
 	"mission ls":                "--json",
 	"mission show":              "5dw8r2kp",
 	"mission stop":              "5dw8r2kp",
@@ -59,6 +66,7 @@ var shortExamples = map[string]string{
 	"tool ls":                   "",
 	"tool rm":                   "count-lines",
 	"tool show":                 "count-lines > count-lines.yaml",
+	"user journal":              "",
 	"user link":                 "night-shift",
 	"user ls":                   "",
 	"user rm":                   "night-shift",
