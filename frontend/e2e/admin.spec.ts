@@ -16,7 +16,8 @@ test("an operator takes the installation through an upgrade", async ({ server, t
   const shell = { name: "shell", command: ["sh", "-c", 'eval "$1"', "sh", "{prompt}"], code_execution: true };
   tenant.runwall(["agent", "save", "-"], JSON.stringify(shell));
   const session = tenant.runwall(["session", "start", "--agent", "shell"]);
-  const send = (text: string, ...flags: string[]): string => tenant.runwall(["session", "send", session, text, ...flags]);
+  const send = (text: string, ...flags: string[]): string =>
+    tenant.runwall(["session", "send", session, text, ...flags]);
   const memory = "grep MemTotal /proc/meminfo";
   expect(send(memory)).toContain(`${2 * 1024 * 1024} kB`);
   const turn = send("runwall-guest ask 'May I?' && runwall-guest tool -- echo finished", "--detach");

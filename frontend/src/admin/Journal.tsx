@@ -18,7 +18,10 @@ const columns: readonly Column<JournalEntry>[] = [
 
 /** Who changed what, in the journal at a path of the API. */
 export function Journal({ path }: { path: string }): ReactNode {
-  const query = useQuery({ queryKey: ["journal", path], queryFn: ({ signal }) => api<JournalEntry[]>(path, { signal }) });
+  const query = useQuery({
+    queryKey: ["journal", path],
+    queryFn: ({ signal }) => api<JournalEntry[]>(path, { signal }),
+  });
   return (
     <Loaded query={query}>
       {(entries) =>

@@ -88,7 +88,12 @@ function Sandboxes({ all, refresh }: { all: readonly Sandbox[]; refresh: () => P
       {matching.length === 0 ? (
         <Empty icon={Box} title={all.length === 0 ? "No sandbox is running" : "No sandbox matches"} />
       ) : (
-        <Table label="Sandboxes" columns={[...columns, action]} rows={matching.slice(0, MAX_ROWS)} rowKey={(box) => box.id} />
+        <Table
+          label="Sandboxes"
+          columns={[...columns, action]}
+          rows={matching.slice(0, MAX_ROWS)}
+          rowKey={(box) => box.id}
+        />
       )}
       {matching.length > MAX_ROWS && (
         <p className="muted">
@@ -116,7 +121,8 @@ function Sandboxes({ all, refresh }: { all: readonly Sandbox[]; refresh: () => P
 function warningFor(boxes: readonly Sandbox[]): string {
   const runs = boxes.flatMap((box) => box.interrupts);
   const named = runs.slice(0, MAX_NAMED).join(", ") + (runs.length > MAX_NAMED ? " and more" : "");
-  const work = runs.length > 0 ? `This interrupts ${formatPlural(runs.length, "run")}: ${named}.` : "No run is at work.";
+  const work =
+    runs.length > 0 ? `This interrupts ${formatPlural(runs.length, "run")}: ${named}.` : "No run is at work.";
   const workspaces = boxes.filter((box) => box.scenario !== "run");
   if (workspaces.length === 0) return work;
   const lost = workspaces.filter((box) => !box.keeps_files).length;

@@ -72,7 +72,11 @@ function SettingsForm({ settings }: { settings: readonly Setting[] }): ReactNode
             value={shown("maintenance") === "on"}
             onChange={(on) => bind("maintenance").onChange(on ? "on" : "off")}
           />
-          <TextField label="Notice" hint="Shown in the dashboard, and in each refusal" {...bind("maintenance_notice")} />
+          <TextField
+            label="Notice"
+            hint="Shown in the dashboard, and in each refusal"
+            {...bind("maintenance_notice")}
+          />
         </section>
         <section className="card stack">
           <h2>General</h2>

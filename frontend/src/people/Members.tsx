@@ -24,7 +24,8 @@ export function Members(): ReactNode {
   const link = useMutation({
     mutationFn: (user: User) => change<SignInLink>(`${pathOf(user)}/sign-in-links`, { method: "POST" }),
   });
-  const mayChange = (user: User): boolean => manages && !user.operator && options.some(({ value }) => value === user.role);
+  const mayChange = (user: User): boolean =>
+    manages && !user.operator && options.some(({ value }) => value === user.role);
   const columns: Column<User>[] = [
     {
       header: "Name",

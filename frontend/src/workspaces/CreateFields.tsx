@@ -90,7 +90,11 @@ export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange 
           {...bind("storage")}
         />
         <Select label="Lifetime" options={lifetimes} {...bind("lifetime")} />
-        <Select label="Idle timeout" options={[{ value: "", label: "The default" }, ...idleTimeouts]} {...bind("idle")} />
+        <Select
+          label="Idle timeout"
+          options={[{ value: "", label: "The default" }, ...idleTimeouts]}
+          {...bind("idle")}
+        />
       </div>
       <Checkbox label="Take a snapshot when it stops" {...bind("snapshot")} />
     </>
