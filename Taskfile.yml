@@ -3,6 +3,8 @@ run: once
 
 env:
   CGO_ENABLED: "0"
+  # For the linter too, which would else compile everything a second time.
+  GOFLAGS: -trimpath
 
 vars:
   LIBEXEC: bin/libexec
@@ -85,13 +87,13 @@ tasks:
       - GOOS=darwin GOARCH=arm64 go build -trimpath -o /dev/null ./cmd/runwall
 
   test:go:
-    desc: Run the Go tests; flags of go test go after --
+    desc: Run the Go tests, whose vetting is the linter's; flags of go test go after --
     deps: [promtool, build]
     cmds:
       - {task: workbench}
       - {task: counterparts}
-      - go test -trimpath -timeout 15m ./... {{.CLI_ARGS}}
-      - go test -C cmd/bench -trimpath ./...
+      - go test -trimpath -vet=off -timeout 15m ./... {{.CLI_ARGS}}
+      - go test -C cmd/bench -trimpath -vet=off ./...
 
   test:race:
     desc: Run the Go tests, and the server that they start, under the race detector
