@@ -4,6 +4,233 @@
  */
 
 export interface paths {
+    "/api/v1/admin/journal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who changed a setting or ended a sandbox, the most recent first. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["JournalEntry"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the sandboxes of every tenant. For the operator. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description queued, starting, running or stopping. */
+                    status?: string;
+                    /** @description chat, workspace or run. */
+                    scenario?: string;
+                    /** @description A tenant's name. */
+                    tenant?: string;
+                    /** @description A member's name. */
+                    user?: string;
+                    /** @description A runner's name. */
+                    runner?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Sandbox"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes/destroy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End every sandbox that matches a filter, and list them. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["DestroyRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Sandbox"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes/{id}/end": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End a sandbox, with all that runs in it. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Sandbox"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the installation's settings. For the operator. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Setting"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change settings, and list all that changes with them. */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["SettingsRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Amendment"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        trace?: never;
+    };
     "/api/v1/agents": {
         parameters: {
             query?: never;
@@ -815,6 +1042,154 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the members' sign-in links that are still good. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Invitation"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/invitations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a member's sign-in link. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who changed the tenant's members, invitations and tokens, the most recent first. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["JournalEntry"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/maintenance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether the installation is in maintenance mode. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Maintenance"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -3954,7 +4329,34 @@ export interface paths {
         };
         options?: never;
         head?: never;
-        patch?: never;
+        /** Give a member another role. The member's tokens and sign-ins that have more rights end. */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["RoleRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["User"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
         trace?: never;
     };
     "/api/v1/users/{name}/sign-in-links": {
@@ -5464,6 +5866,15 @@ export interface components {
             /** @description NewSecret replaces a webhook's signing secret. */
             new_secret?: boolean;
         };
+        /** @description Amendment is one thing that an administrator changed. From is empty for what was made, and To for what was removed. */
+        Amendment: {
+            /** @description What is a setting's key, or a kind of thing and its name, such as "member ada". */
+            what: string;
+            from: string;
+            to: string;
+            /** @description Follows is the key of the default whose change this one comes of. */
+            follows?: string;
+        };
         /** @description Approval records who let which changes leave, and where to. */
         Approval: {
             action: components["schemas"]["ApprovalAction"];
@@ -5663,6 +6074,16 @@ export interface components {
             url: string;
             /** @description Display is the value of DISPLAY with which a program opens its windows there. */
             display: string;
+        };
+        /** @description DestroyRequest ends every sandbox that matches a filter. */
+        DestroyRequest: {
+            status?: string;
+            scenario?: components["schemas"]["Scenario"];
+            tenant?: components["schemas"]["TenantID"];
+            user?: string;
+            runner?: string;
+            /** @description Confirm must be DESTROY. */
+            confirm: string;
         };
         /** @description Ending is how a run ended. */
         Ending: {
@@ -5924,6 +6345,27 @@ export interface components {
          * @enum {string}
          */
         InboxStatus: "waiting" | "approved" | "denied" | "answered" | "timed_out" | "withdrawn";
+        /** @description Invitation is a sign-in link that was made for a member, and is still good. */
+        Invitation: {
+            id: string;
+            user: string;
+            role: components["schemas"]["Role"];
+            by: string;
+            /** Format: date-time */
+            expires_at: string;
+        };
+        /** @description JournalEntry is an amendment, with who made it and when. */
+        JournalEntry: {
+            /** Format: date-time */
+            at: string;
+            by: string;
+            /** @description What is a setting's key, or a kind of thing and its name, such as "member ada". */
+            what: string;
+            from: string;
+            to: string;
+            /** @description Follows is the key of the default whose change this one comes of. */
+            follows?: string;
+        };
         /** @description Keep says whether a run, with the tools that it called, is exempt from retention. */
         Keep: {
             kept: boolean;
@@ -5954,6 +6396,13 @@ export interface components {
             workspaces: number;
             free_memory: number;
             free_disk: number;
+        };
+        /** @description Maintenance says whether the installation is in maintenance mode. */
+        Maintenance: {
+            on: boolean;
+            /** @description Message is Runwall's words for users, and Notice the operator's. Both are empty while it is off. */
+            message: string;
+            notice: string;
         };
         /** @description Mark is a moment on a run's timeline. */
         Mark: {
@@ -6280,6 +6729,10 @@ export interface components {
          * @enum {string}
          */
         Role: "owner" | "admin" | "engineer" | "viewer" | "billing";
+        /** @description RoleRequest gives a member another role. */
+        RoleRequest: {
+            role: components["schemas"]["Role"];
+        };
         /** @description Run is the summary of a run's events up to Seq. Apply is the only thing that changes one. */
         Run: {
             id: components["schemas"]["RunID"];
@@ -6531,6 +6984,32 @@ export interface components {
             lost: boolean;
             load: components["schemas"]["Load"] | null;
         };
+        /** @description Sandbox is a workspace that is not down, or an open run outside one, as the operator sees it. */
+        Sandbox: {
+            /** @description ID is the workspace's or the run's. */
+            id: string;
+            name: string;
+            scenario: components["schemas"]["Scenario"];
+            /** @description Status is queued, starting, running or stopping. */
+            status: string;
+            tenant: components["schemas"]["TenantID"];
+            user: string;
+            runner: string;
+            cpus: number;
+            memory: number;
+            disk: number;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Interrupts names the runs that would end with it. */
+            interrupts: string[];
+            /** @description KeepsFiles says that it is a workspace which can resume with its files after it has been ended. */
+            keeps_files: boolean;
+        };
+        /**
+         * @description Scenario says what a sandbox is for.
+         * @enum {string}
+         */
+        Scenario: "chat" | "workspace" | "run";
         /** @description Screen is a run's terminal as it stood after event Seq. A terminal of its size that plays Data, and then the events after Seq, shows exactly what it would have shown had it played them all. */
         Screen: {
             /** @description Seq is 0 for the empty screen before the first event. */
@@ -6650,6 +7129,22 @@ export interface components {
         SessionWorkspace: {
             /** @description Workspace names one to share. Without it, a session that has none gets its own. */
             workspace?: string;
+        };
+        /** @description Setting is one of the installation's settings. Every value is text, as on the command line. */
+        Setting: {
+            key: string;
+            /** @description Value is empty for a setting that is not set, or that follows a default. */
+            value: string;
+            about: string;
+        };
+        /** @description SettingsRequest changes the settings that it names, all or none. */
+        SettingsRequest: {
+            /** @description Set holds values by key. An empty value puts a setting back as it was on the first start. */
+            set?: {
+                [key: string]: string;
+            };
+            /** @description DryRun lists the changes, and makes none. */
+            dry_run?: boolean;
         };
         /** @description SignInLink signs one browser in, once. */
         SignInLink: {
@@ -6942,6 +7437,8 @@ export interface components {
             project: string;
             owner: string;
             private: boolean;
+            /** @description Scenario is set for one that Runwall made, whose size and idle timeout are the operator's settings at each start. */
+            scenario?: components["schemas"]["Scenario"];
             image: string;
             repo: string;
             allow: string[];
@@ -7049,7 +7546,7 @@ export interface components {
              */
             lifetime?: string;
             /**
-             * @description IdleTimeout is how long after its last activity it stops: 30m if it is left out, and 0 for never.
+             * @description IdleTimeout is how long after its last activity it stops: the operator's setting if it is left out, and 0 for never.
              * @example 90s
              * @example 24h
              */
@@ -7091,6 +7588,7 @@ export type AlertCause = components['schemas']['AlertCause'];
 export type AlertChannel = components['schemas']['AlertChannel'];
 export type AlertKind = components['schemas']['AlertKind'];
 export type AlertSettings = components['schemas']['AlertSettings'];
+export type Amendment = components['schemas']['Amendment'];
 export type Approval = components['schemas']['Approval'];
 export type ApprovalAction = components['schemas']['ApprovalAction'];
 export type ApprovalRequest = components['schemas']['ApprovalRequest'];
@@ -7115,6 +7613,7 @@ export type ConversationRequest = components['schemas']['ConversationRequest'];
 export type Copy = components['schemas']['Copy'];
 export type CostSource = components['schemas']['CostSource'];
 export type Desktop = components['schemas']['Desktop'];
+export type DestroyRequest = components['schemas']['DestroyRequest'];
 export type Ending = components['schemas']['Ending'];
 export type Event = components['schemas']['Event'];
 export type EventType = components['schemas']['EventType'];
@@ -7140,11 +7639,14 @@ export type InboxItem = components['schemas']['InboxItem'];
 export type InboxKind = components['schemas']['InboxKind'];
 export type InboxReply = components['schemas']['InboxReply'];
 export type InboxStatus = components['schemas']['InboxStatus'];
+export type Invitation = components['schemas']['Invitation'];
+export type JournalEntry = components['schemas']['JournalEntry'];
 export type Keep = components['schemas']['Keep'];
 export type Kind = components['schemas']['Kind'];
 export type Layout = components['schemas']['Layout'];
 export type Level = components['schemas']['Level'];
 export type Load = components['schemas']['Load'];
+export type Maintenance = components['schemas']['Maintenance'];
 export type Mark = components['schemas']['Mark'];
 export type MarkKind = components['schemas']['MarkKind'];
 export type MarkPage = components['schemas']['MarkPage'];
@@ -7179,12 +7681,15 @@ export type Receipt = components['schemas']['Receipt'];
 export type ReportLine = components['schemas']['ReportLine'];
 export type Retention = components['schemas']['Retention'];
 export type Role = components['schemas']['Role'];
+export type RoleRequest = components['schemas']['RoleRequest'];
 export type Run = components['schemas']['Run'];
 export type RunDetail = components['schemas']['RunDetail'];
 export type RunID = components['schemas']['RunID'];
 export type RunPage = components['schemas']['RunPage'];
 export type RunSpec = components['schemas']['RunSpec'];
 export type Runner = components['schemas']['Runner'];
+export type Sandbox = components['schemas']['Sandbox'];
+export type Scenario = components['schemas']['Scenario'];
 export type Screen = components['schemas']['Screen'];
 export type SearchHit = components['schemas']['SearchHit'];
 export type SearchPage = components['schemas']['SearchPage'];
@@ -7197,6 +7702,8 @@ export type SessionRequest = components['schemas']['SessionRequest'];
 export type SessionStatus = components['schemas']['SessionStatus'];
 export type SessionTasks = components['schemas']['SessionTasks'];
 export type SessionWorkspace = components['schemas']['SessionWorkspace'];
+export type Setting = components['schemas']['Setting'];
+export type SettingsRequest = components['schemas']['SettingsRequest'];
 export type SignInLink = components['schemas']['SignInLink'];
 export type SignInProvider = components['schemas']['SignInProvider'];
 export type Snapshot = components['schemas']['Snapshot'];
