@@ -5,15 +5,12 @@
 package migrations
 
 import (
-	_ "embed"
+	"embed"
 	"strings"
 )
 
-//go:embed 0001_history.sql
-var history string
-
-//go:embed 0002_sessions.sql
-var sessions string
+//go:embed *.sql
+var files embed.FS
 
 // Migration takes the schema from the version before to Version.
 type Migration struct {
@@ -23,8 +20,10 @@ type Migration struct {
 
 // All returns the migrations in order, from version 1.
 func All() (all []Migration) {
-	for i, file := range []string{history, sessions} {
-		all = append(all, Migration{Version: i + 1, Statements: strings.Split(strings.TrimSuffix(file, ";\n"), ";\n")})
+	entries, _ := files.ReadDir(".") // What is embedded can be read, and comes sorted by name.
+	for i, entry := range entries {
+		text, _ := files.ReadFile(entry.Name())
+		all = append(all, Migration{Version: i + 1, Statements: strings.Split(strings.TrimSuffix(string(text), ";\n"), ";\n")})
 	}
 	return all
 }

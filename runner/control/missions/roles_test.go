@@ -24,7 +24,10 @@ func (f fixture) denials(t *testing.T) {
 			if call.Type().NumIn() < 2 || call.Type().In(1) != reflect.TypeFor[schemas.Caller]() {
 				continue
 			}
-			denied := []schemas.Caller{{}, {Tenant: tenant, Role: schemas.RoleOwner, ReportOnly: true}}
+			denied := []schemas.Caller{{}}
+			if method.Name != "DispatchBegun" { // It makes external runs alone.
+				denied = append(denied, schemas.Caller{Tenant: tenant, Role: schemas.RoleOwner, ReportOnly: true})
+			}
 			if !slices.Contains(onlyLook, method.Name) {
 				denied = append(denied, schemas.Caller{Tenant: tenant, Role: schemas.RoleViewer}, schemas.Caller{Tenant: tenant, Role: schemas.RoleBilling})
 			}
