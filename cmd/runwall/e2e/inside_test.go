@@ -36,7 +36,7 @@ func TestInsideAWorkspace(t *testing.T) {
 		}
 	})
 	owner.Must(t, "workspace", "stop", workspace, "--yes", "--no-snapshot")
-	if got := owner.Try(t, "workspace", "files", "ls", workspace); got.Code == 0 || !strings.Contains(got.Stderr, "not running") {
+	if got := owner.Try(t, "workspace", "files", "ls", workspace); got.Code == 0 || !strings.Contains(got.Stderr, "its files are gone") {
 		t.Errorf("the files of a stopped workspace: %+v", got)
 	}
 }
