@@ -263,8 +263,8 @@ tasks:
       SUDO: {sh: 'test "$(id -u)" = 0 || echo sudo'}
     cmds:
       - "{{.SUDO}} apt-get update"
-      - "{{.SUDO}} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium fonts-dejavu-core"
-    status: ['test -n "$CHROMIUM" || command -v chromium']
+      - "{{.SUDO}} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium-headless-shell fonts-dejavu-core"
+    status: ['test -n "$CHROMIUM" || command -v chromium-headless-shell || ! command -v apt-get']
 
   # What the tests of terminals, ports and the desktop run in a workspace, whose image is this machine's /usr.
   # It is no dependency, because those run together, and only one apt-get works at a time.

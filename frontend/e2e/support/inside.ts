@@ -32,8 +32,11 @@ export async function clickOnDesktop(within: Page | Locator, terminal: Locator):
   const middle = (canvas: HTMLCanvasElement): number | undefined =>
     canvas.getContext("2d")?.getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data[0];
   await expect.poll(() => screen.evaluate(middle)).toBeGreaterThan(200);
-  await screen.click();
-  await expect(terminal).toContainText("ButtonRelease event");
+  // The window may be drawn before its program listens.
+  await expect(async () => {
+    await screen.click();
+    await expect(terminal).toContainText("ButtonRelease event", { timeout: 3000 });
+  }).toPass({ timeout: 60_000 });
   await terminal.click();
   await terminal.page().keyboard.press("Control+c");
 }
