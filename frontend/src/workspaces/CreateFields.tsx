@@ -58,7 +58,7 @@ export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange 
       </div>
       <div className="workspace-fields">
         <TextField label="Repository" placeholder="Optional: URL#branch" {...bind("repo")} />
-        <TextField label="Hosts it may reach" placeholder="Optional: pypi.org:443, …" {...bind("allow")} />
+        <TextField label="Hosts it may reach" placeholder="Optional: example.com:443, …" {...bind("allow")} />
       </div>
       <fieldset className="workspace-sizes">
         <legend>Size</legend>

@@ -39,7 +39,7 @@ func createWorkspaceCommand() *cobra.Command {
 	var spec schemas.WorkspaceSpec
 	cmd := &cobra.Command{
 		Use: "create NAME", Short: "Create a workspace, and print its id once it runs", Args: cobra.ExactArgs(1),
-		Example: `  runwall workspace create shop --repo https://github.com/acme/shop --allow registry.npmjs.org:443
+		Example: `  runwall workspace create shop --repo https://github.com/acme/shop --allow packages.example.com:443
   runwall workspace create trial --from shop-installed --lifetime 2h --idle never`,
 	}
 	set := cmd.Flags()
