@@ -49,7 +49,7 @@ type settings struct {
 }
 
 // patience bounds a round, besides the time for which it measures.
-const patience = 2 * time.Minute
+const patience = 5 * time.Minute
 
 func main() {
 	if err := run(); err != nil {
