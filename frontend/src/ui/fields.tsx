@@ -53,6 +53,16 @@ export interface Option<Value extends string> {
   label: string;
 }
 
+/** Options that are labelled with their own values. */
+export function optionsOf(values: readonly string[]): Option<string>[] {
+  return values.map((value) => ({ value, label: value }));
+}
+
+/** The usual options, and a stored value where it is none of them. Without that, a select would show another. */
+export function including(options: readonly Option<string>[], stored = ""): readonly Option<string>[] {
+  return options.some(({ value }) => value === stored) ? options : [...options, ...optionsOf([stored])];
+}
+
 export function Select<Value extends string>(
   props: Control<"select", Value> & { options: readonly Option<Value>[] },
 ): ReactNode {

@@ -32,6 +32,11 @@ export function Failure({ error, retry }: { error: Error; retry?: () => unknown 
   );
 }
 
+/** Stands in for what has not come: it is loading, or it has failed to. */
+export function Pending(props: { what?: string; error: Error | null; retry?: () => unknown }): ReactNode {
+  return props.error ? <Failure error={props.error} retry={props.retry} /> : <Loading what={props.what} />;
+}
+
 /** One line of news above or within a page. */
 export function Notice({ tone, children }: { tone?: "warn" | "bad"; children: ReactNode }): ReactNode {
   const Icon = tone ? TriangleAlert : Info;
@@ -41,4 +46,9 @@ export function Notice({ tone, children }: { tone?: "warn" | "bad"; children: Re
       <span>{children}</span>
     </div>
   );
+}
+
+/** Says why an action has failed, if it has. */
+export function ErrorNotice({ error }: { error: Error | null | undefined }): ReactNode {
+  return error && <Notice tone="bad">{capitalize(error.message)}</Notice>;
 }
