@@ -15,7 +15,7 @@ export function SecretDialog({ title, secret, onClose, children }: SecretDialogP
   return (
     <Dialog title={title} onClose={onClose}>
       <p>{children} It is shown only now.</p>
-      <code className="secret">{secret}</code>
+      <textarea className="input mono secret" aria-label={title} readOnly value={secret} />
       <div className="row dialog-actions">
         <CopyButton text={secret}>Copy</CopyButton>
         <Button variant="primary" onClick={onClose}>
