@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // ErrRunEnded refuses an event after a run's end.
@@ -67,10 +68,10 @@ func (r *Run) Apply(e *Event) error {
 			return fmt.Errorf("a run cannot end with status %q and reason %q", e.Status, e.Reason)
 		}
 		r.Status, r.Reason, r.EndedAt, r.Attention = e.Status, e.Reason, new(e.At), nil
-		r.Detail = strings.ToValidUTF8(e.Text[:min(len(e.Text), maxDetail)], "")
+		r.Detail = clip.To(e.Text, maxDetail)
 		r.ExitCode, r.Signal, r.PeakMemory = e.ExitCode, e.Signal, e.PeakMemory
 	}
-	r.Bytes += ByteSize(len(e.Text) + len(e.Base64))
+	r.Bytes += e.Size()
 	r.Seq, r.UpdatedAt = e.Seq, e.At
 	return nil
 }

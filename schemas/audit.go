@@ -3,6 +3,8 @@ package schemas
 import (
 	"strings"
 	"time"
+
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // MaxAuditText is how many bytes the record keeps of a target, or of a detail.
@@ -45,9 +47,4 @@ type AuditEntry struct {
 }
 
 // ClipAudit makes a text fit for an Audit. Mask it first: part of a secret is not recognised.
-func ClipAudit(text string) string {
-	if len(text) > MaxAuditText {
-		text = strings.ToValidUTF8(text[:MaxAuditText-len("…")], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "?")
-}
+func ClipAudit(text string) string { return clip.Marked(strings.ToValidUTF8(text, "?"), MaxAuditText) }

@@ -141,3 +141,9 @@ func (e *Event) Bytes() []byte {
 	}
 	return []byte(e.Text)
 }
+
+// Size returns the length of Bytes.
+func (e *Event) Size() ByteSize { return ByteSize(len(e.Text) + len(e.Base64)) }
+
+// Now returns the present as times are kept: in UTC, to the microsecond.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -21,7 +21,10 @@ type MissionID string
 type TenantID string
 
 // Short returns the part of the id that people see.
-func (id RunID) Short() string { return string(id[:min(len(id), ShortIDLength)]) }
+func (id RunID) Short() string { return ShortID(id) }
+
+// ShortID is RunID.Short for any id.
+func ShortID[ID ~string](id ID) string { return string(id[:min(len(id), ShortIDLength)]) }
 
 // IsIDPrefix reports whether s is a whole id, or enough of one to name it.
 func IsIDPrefix(s string) bool {

@@ -66,3 +66,9 @@ func StatusOf(err error) int {
 	}
 	return 0
 }
+
+// IsGone reports whether err says that something never was, or is no more.
+func IsGone(err error) bool {
+	status := StatusOf(err)
+	return status == http.StatusNotFound || status == http.StatusGone
+}

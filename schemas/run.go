@@ -95,6 +95,11 @@ func (t Tokens) Plus(u Tokens) Tokens {
 	return Tokens{t.Input + u.Input, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Output + u.Output}
 }
 
+// Minus returns what t has more than u, which is never less than nothing.
+func (t Tokens) Minus(u Tokens) Tokens {
+	return Tokens{max(0, t.Input-u.Input), max(0, t.CacheRead-u.CacheRead), max(0, t.CacheWrite-u.CacheWrite), max(0, t.Output-u.Output)}
+}
+
 // Run is the summary of a run's events up to Seq. Apply is the only thing that changes one.
 type Run struct {
 	ID     RunID    `json:"id"`
@@ -185,6 +190,9 @@ type RunDetail struct {
 	Run
 	Spec RunSpec `json:"spec"`
 }
+
+// MaxRunPage is the most runs that a page may hold.
+const MaxRunPage = 1000
 
 // RunPage is one page of a list of runs, the most recently dispatched first.
 type RunPage struct {

@@ -10,7 +10,7 @@ import (
 )
 
 // LargestPage is the most runs that a page may hold.
-const LargestPage = 1000
+const LargestPage = schemas.MaxRunPage
 
 // Dispatch starts a run, or makes an external one, and returns without waiting for it.
 func (c *Client) Dispatch(ctx context.Context, spec schemas.RunSpec) (schemas.Run, error) {

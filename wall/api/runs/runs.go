@@ -12,11 +12,7 @@ import (
 	"github.com/runwall/runwall/wall/route"
 )
 
-// The size of a page of runs.
-const (
-	usualPage   = 100
-	largestPage = 1000
-)
+const usualPage = 100
 
 // Routes returns the routes of runs.
 func Routes(runs *record.Record, dispatcher *dispatch.Dispatcher) []route.Route {
@@ -39,7 +35,7 @@ func Routes(runs *record.Record, dispatcher *dispatch.Dispatcher) []route.Route 
 			if err != nil {
 				return none, err
 			}
-			limit, err := route.Limit(c, usualPage, largestPage)
+			limit, err := route.Limit(c, usualPage, schemas.MaxRunPage)
 			if err != nil {
 				return none, err
 			}
