@@ -10,7 +10,6 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/runwall/runwall/schemas"
-	"github.com/runwall/runwall/stream/bus"
 )
 
 // Handler serves one stream. The header is the dialer's, as JSON. The connection is closed when it
@@ -46,7 +45,7 @@ func (s *Server) Serve(ctx context.Context, runner string, listener net.Listener
 		case errors.Is(err, net.ErrClosed):
 			return ctx.Err()
 		default: // The process is out of descriptors, which passes.
-			_ = bus.Pause(ctx, 100*time.Millisecond)
+			time.Sleep(100 * time.Millisecond)
 		}
 	}
 }
