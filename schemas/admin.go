@@ -53,11 +53,20 @@ type Scenario string
 const (
 	// ScenarioChat is the workspace that one user's personal sessions share.
 	ScenarioChat Scenario = "chat"
+	// ScenarioApp, ScenarioBot and ScenarioRoutine are the workspaces of one app, one chat bot and one workflow.
+	ScenarioApp     Scenario = "app"
+	ScenarioBot     Scenario = "bot"
+	ScenarioRoutine Scenario = "routine"
 	// ScenarioWorkspace is any other workspace.
 	ScenarioWorkspace Scenario = "workspace"
 	// ScenarioRun is the sandbox of one run, or of one tool call, outside a workspace.
 	ScenarioRun Scenario = "run"
 )
+
+// SizedScenarios returns those whose sandboxes have the size that the operator sets.
+func SizedScenarios() []Scenario {
+	return []Scenario{ScenarioChat, ScenarioApp, ScenarioBot, ScenarioRoutine}
+}
 
 // Sandbox is a workspace that is not down, or an open run outside one, as the operator sees it.
 type Sandbox struct {

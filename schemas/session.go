@@ -42,6 +42,8 @@ type Session struct {
 	Project  string `json:"project"`
 	Personal bool   `json:"personal"`
 	Owner    string `json:"owner"`
+	// App marks the session of an app, which has the same id.
+	App bool `json:"app,omitzero"`
 	// Workspace is the id of the one that it works in, once it has one.
 	Workspace string        `json:"workspace"`
 	Status    SessionStatus `json:"status"`

@@ -88,6 +88,8 @@ type Workspace struct {
 	Status WorkspaceStatus `json:"status"`
 	// Detail says why the workspace stopped or failed, or why it did not stop.
 	Detail string `json:"detail"`
+	// Stops counts the times that a person has stopped it. A stop for its idle timeout or its lifetime is none.
+	Stops int `json:"stops,omitzero"`
 	// Runner names the runner that has its files, and Region is that runner's label.
 	Runner  string `json:"runner"`
 	Region  string `json:"region"`

@@ -35,7 +35,9 @@ func checkSettings(t *testing.T, operator *servertest.Server) {
 	}
 	want := []schemas.Amendment{
 		{What: "effort.claude", To: "low"}, {What: "default.memory", From: "2GiB", To: "512MiB"},
-		{What: "chat.memory", From: "2GiB", To: "512MiB", Follows: "default.memory"},
+	}
+	for _, scenario := range []string{"chat", "app", "bot", "routine"} {
+		want = append(want, schemas.Amendment{What: scenario + ".memory", From: "2GiB", To: "512MiB", Follows: "default.memory"})
 	}
 	for _, dry := range []string{"--dry-run=true", "--dry-run=false"} {
 		got := servertest.JSON[[]schemas.Amendment](t, operator.User, "admin", "set", "default.memory=512m", "default.cpus=2.0", "effort.claude=low", dry)

@@ -124,8 +124,8 @@ func check(f schemas.SandboxFilter) error {
 	if !slices.Contains([]string{"", "queued", "starting", "running", "stopping"}, f.Status) {
 		return schemas.Invalidf("unknown status %.40q: use queued, starting, running or stopping", f.Status)
 	}
-	if !slices.Contains([]schemas.Scenario{"", schemas.ScenarioChat, schemas.ScenarioWorkspace, schemas.ScenarioRun}, f.Scenario) {
-		return schemas.Invalidf("unknown scenario %.40q: use chat, workspace or run", f.Scenario)
+	if !slices.Contains(append(schemas.SizedScenarios(), "", schemas.ScenarioWorkspace, schemas.ScenarioRun), f.Scenario) {
+		return schemas.Invalidf("unknown scenario %.40q: use chat, app, bot, routine, workspace or run", f.Scenario)
 	}
 	return nil
 }

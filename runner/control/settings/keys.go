@@ -48,21 +48,37 @@ var keys = sync.OnceValue(func() []key {
 		}},
 		{name: "agents_per_user", about: "how many agents each user may run at once", read: readAgents},
 	}
+	return slices.Concat(all, effortKeys(), resourceKeys())
+})
+
+func effortKeys() []key {
+	usual := key{name: "effort", about: "the default thinking effort: low, medium or high", read: func(text string, _ *Settings) (string, error) {
+		return text, oneOf(text, ready.Efforts()...)
+	}}
+	all := []key{usual}
 	for _, agent := range ready.Agents() {
-		all = append(all, key{name: "effort." + agent.Name, about: "thinking effort: low, medium or high", read: func(text string, s *Settings) (string, error) {
+		all = append(all, key{name: "effort." + agent.Name, about: "empty follows " + usual.name, follows: &usual, read: func(text string, s *Settings) (string, error) {
 			s.Effort[agent.Name] = text
-			return text, oneOf(text, ready.Efforts()...)
+			return usual.read(text, s)
 		}})
 	}
-	var overrides []key
+	return all
+}
+
+func resourceKeys() (all []key) {
+	var defaults []key
 	for _, r := range resources() {
-		usual := key{name: "default." + r.name, usual: r.usual, about: "for a run or a scenario that names none", read: func(text string, s *Settings) (string, error) {
+		defaults = append(defaults, key{name: "default." + r.name, usual: r.usual, about: "for a run or a scenario that names none", read: func(text string, s *Settings) (string, error) {
 			return r.read(text, &s.Defaults)
-		}}
-		all, overrides = append(all, usual), append(overrides, r.override(schemas.ScenarioChat, &usual))
+		}})
 	}
-	return append(all, overrides...)
-})
+	for _, scenario := range schemas.SizedScenarios() {
+		for i, r := range resources() {
+			all = append(all, r.override(scenario, &defaults[i]))
+		}
+	}
+	return slices.Concat(defaults, all)
+}
 
 // resource is a column of the table of scenarios. Its bounds suit a run and a workspace alike.
 type resource struct {

@@ -120,11 +120,12 @@ func (s *Service) expire(ctx context.Context, ref Ref) (again time.Duration, _ e
 	return again, err
 }
 
-// busy reports whether a run works in the workspace. A terminal counts only while someone types.
+// busy reports whether a run works in the workspace. A terminal counts only while someone types, and an app's
+// server while it is visited.
 func (s *Service) busy(ctx context.Context, ref Ref) (bool, error) {
 	live, err := s.cfg.Record.Live(ctx, schemas.System(ref.Tenant))
 	for _, run := range live {
-		if run.Workspace == ref.ID && run.Kind != schemas.KindTerminal {
+		if run.Workspace == ref.ID && run.Kind != schemas.KindTerminal && run.Labels[schemas.AppLabel] == "" {
 			return true, nil
 		}
 	}

@@ -27,10 +27,11 @@ const (
 
 // Create makes a workspace, and returns it while it is starting.
 func (s *Service) Create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec) (schemas.Workspace, error) {
-	return s.create(ctx, caller, spec, "")
+	return s.create(ctx, caller, spec, "", "")
 }
 
-func (s *Service) create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec, scenario schemas.Scenario) (none schemas.Workspace, _ error) {
+// create chooses the id where none is given.
+func (s *Service) create(ctx context.Context, caller schemas.Caller, spec schemas.WorkspaceSpec, scenario schemas.Scenario, id string) (none schemas.Workspace, _ error) {
 	if err := s.cfg.Projects.MayAct(ctx, caller, spec.Project); err != nil {
 		return none, err
 	}
@@ -38,16 +39,17 @@ func (s *Service) create(ctx context.Context, caller schemas.Caller, spec schema
 	if err != nil {
 		return none, err
 	}
-	w.Scenario = scenario
+	if w.Scenario, w.ID = scenario, id; id == "" {
+		if w.ID, err = s.cfg.IDs.Next(ctx); err != nil {
+			return none, err
+		}
+	}
 	if all, err := s.workspaces.List(ctx, state.Key(caller.Tenant)); err != nil {
 		return none, err
 	} else if len(all) >= maxKept {
 		return none, schemas.Limitedf("a tenant may keep %d workspaces: delete some that have stopped", maxKept)
 	}
 	if err := s.start(ctx, &w); err != nil {
-		return none, err
-	}
-	if w.ID, err = s.cfg.IDs.Next(ctx); err != nil {
 		return none, err
 	}
 	return w.Workspace, s.workspaces.Create(ctx, w.Ref().key(), w)

@@ -2,36 +2,9 @@ package workspaces
 
 import (
 	"context"
-	"slices"
 
 	"github.com/runwall/runwall/schemas"
 )
-
-// Chat returns the workspace that the caller's personal sessions share. It makes one for a caller who has
-// none, or whose last has lost its files.
-func (s *Service) Chat(ctx context.Context, caller schemas.Caller) (none schemas.Workspace, _ error) {
-	if err := caller.May(schemas.RightAct); err != nil {
-		return none, err
-	}
-	s.chatting.Lock()
-	defer s.chatting.Unlock()
-	all, err := s.List(ctx, caller, "")
-	if err != nil {
-		return none, err
-	}
-	at := slices.IndexFunc(all, func(w schemas.Workspace) bool {
-		return w.Scenario == schemas.ScenarioChat && w.Owner == caller.User && (w.Resumable || !w.Status.Down())
-	})
-	if at >= 0 {
-		return all[at], nil
-	}
-	return s.create(ctx, caller, schemas.WorkspaceSpec{Name: clipName("Chat of " + caller.User), Private: true}, schemas.ScenarioChat)
-}
-
-func clipName(name string) string {
-	letters := []rune(name)
-	return string(letters[:min(len(letters), maxName)])
-}
 
 // MayStart refuses during maintenance.
 func (s *Service) MayStart(ctx context.Context) error {
@@ -75,6 +48,7 @@ func (s *Service) End(ctx context.Context, caller schemas.Caller, ref Ref) error
 	}
 	const why = "ended by the operator"
 	_, err := s.update(ctx, ref, func(w *Stored) error {
+		w.Stops++
 		switch w.Status {
 		case schemas.WorkspaceRunning:
 			return s.order(ctx, w, why, w.SnapshotOnStop)

@@ -16,6 +16,7 @@ import (
 func (s *Service) Stop(ctx context.Context, caller schemas.Caller, id string, request schemas.WorkspaceStop) (schemas.Workspace, error) {
 	why := "stopped by " + cmp.Or(caller.User, "a token")
 	return s.act(ctx, caller, id, func(w *Stored) error {
+		w.Stops++
 		switch snapshot := *cmp.Or(request.Snapshot, &w.SnapshotOnStop); {
 		case w.Status == schemas.WorkspaceRunning:
 			return s.order(ctx, w, why, snapshot)

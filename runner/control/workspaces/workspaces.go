@@ -44,17 +44,16 @@ type Config struct {
 
 // Service holds the workspaces of every tenant.
 type Service struct {
-	cfg        Config
-	workspaces *state.Table[Stored]
-	snapshots  *state.Table[schemas.Snapshot]
-	offers     *state.Table[Offer]
-	samples    *state.Table[schemas.WorkspaceSample]
-	series     *state.Table[series]
-	sizes      *state.Table[[]schemas.WorkspaceSize]
+	cfg         Config
+	workspaces  *state.Table[Stored]
+	snapshots   *state.Table[schemas.Snapshot]
+	offers      *state.Table[Offer]
+	samples     *state.Table[schemas.WorkspaceSample]
+	series      *state.Table[series]
+	sizes       *state.Table[[]schemas.WorkspaceSize]
+	dedications *state.Table[dedication]
 	// touched holds, by key, the time before which Touch need not write again.
 	touched sync.Map
-	// chatting is held while Chat looks for a workspace and makes one.
-	chatting sync.Mutex
 }
 
 // Stored is a workspace as the table has it; schemas/formats/workspaces.md describes it.
@@ -99,19 +98,20 @@ func (w *Stored) Ref() Ref { return Ref{w.Tenant, w.ID} }
 // Open opens the workspaces. One process of an installation must also run Tend.
 func Open(ctx context.Context, cfg Config) (*Service, error) {
 	s := &Service{cfg: cfg}
-	var errs [6]error
+	var errs [7]error
 	s.workspaces, errs[0] = state.Open[Stored](ctx, cfg.Bus, "workspaces")
 	s.snapshots, errs[1] = state.Open[schemas.Snapshot](ctx, cfg.Bus, "snapshots")
 	s.offers, errs[2] = state.Open[Offer](ctx, cfg.Bus, "workspaceruns")
 	s.samples, errs[3] = state.Open[schemas.WorkspaceSample](ctx, cfg.Bus, "workspacesamples", state.TTL(sampleLife))
 	s.series, errs[4] = state.Open[series](ctx, cfg.Bus, "workspaceusage")
 	s.sizes, errs[5] = state.Open[[]schemas.WorkspaceSize](ctx, cfg.Bus, "workspacesizes")
+	s.dedications, errs[6] = state.Open[dedication](ctx, cfg.Bus, "workspacededications")
 	return s, errors.Join(errs[:]...)
 }
 
 // Close stops following the tables.
 func (s *Service) Close() error {
-	return errors.Join(s.workspaces.Close(), s.snapshots.Close(), s.offers.Close(), s.samples.Close(), s.series.Close(), s.sizes.Close())
+	return errors.Join(s.workspaces.Close(), s.snapshots.Close(), s.offers.Close(), s.samples.Close(), s.series.Close(), s.sizes.Close(), s.dedications.Close())
 }
 
 // Get returns a workspace by its id, the first characters of that, or a name that only it has.

@@ -46,7 +46,7 @@ func SandboxRoutes(all *sandboxes.Service) []route.Route {
 	return []route.Route{{
 		Method: http.MethodGet, Path: "/api/v1/admin/sandboxes", Summary: "List the sandboxes of every tenant. For the operator.",
 		Query: []route.Param{
-			{Name: "status", About: "queued, starting, running or stopping."}, {Name: "scenario", About: "chat, workspace or run."},
+			{Name: "status", About: "queued, starting, running or stopping."}, {Name: "scenario", About: "chat, app, bot, routine, workspace or run."},
 			{Name: "tenant", About: "A tenant's name."}, {Name: "user", About: "A member's name."}, {Name: "runner", About: "A runner's name."},
 		},
 		Response: []schemas.Sandbox{},

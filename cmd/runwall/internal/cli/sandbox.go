@@ -12,7 +12,7 @@ import (
 )
 
 func sandboxFilterFlags(cmd *cobra.Command, filter *schemas.SandboxFilter) {
-	values := map[string]string{"status": ": queued, starting, running or stopping", "scenario": ": chat, workspace or run"}
+	values := map[string]string{"status": ": queued, starting, running or stopping", "scenario": ": chat, app, bot, routine, workspace or run"}
 	for name, field := range filter.Fields() {
 		cmd.Flags().StringVar(field, name, "", "only those of this "+name+values[name])
 	}
@@ -59,9 +59,25 @@ func endSandboxCommand() *cobra.Command {
 		case at < 0:
 			return schemas.NotFoundf("sandbox not found")
 		}
-		return fmt.Errorf("this would interrupt the runs %q: add --yes to go ahead", boxes[at].Interrupts)
+		return fmt.Errorf("this would %s: add --yes to go ahead", strings.Join(harmOfEnding(&boxes[at]), "; "))
 	})
 	return cmd
+}
+
+func harmOfEnding(box *schemas.Sandbox) (harm []string) {
+	if len(box.Interrupts) > 0 {
+		harm = append(harm, fmt.Sprintf("interrupt the runs %q", box.Interrupts))
+	}
+	if box.Scenario == schemas.ScenarioApp {
+		harm = append(harm, "close the app's link until its owner reopens its session")
+	}
+	switch {
+	case box.Scenario == schemas.ScenarioRun:
+		return harm
+	case box.KeepsFiles:
+		return append(harm, "stop the workspace with its servers, and keep its files")
+	}
+	return append(harm, "stop the workspace, and delete its files")
 }
 
 func destroySandboxesCommand() *cobra.Command {
