@@ -117,29 +117,35 @@ func (s *stored) conversation(id string) (*schemas.Conversation, error) {
 }
 
 // Withdraw takes back a message that waits, or stops one that runs.
-func (s *Service) Withdraw(ctx context.Context, caller schemas.Caller, id string, run schemas.RunID) (none schemas.Session, _ error) {
-	running := false
-	session, err := s.act(ctx, caller, id, func(session *stored) error {
-		is := func(m schemas.Message) bool { return m.Run == run || m.Run.Short() == string(run) }
-		for i := range session.Conversations {
-			c := &session.Conversations[i]
-			if running = c.Current != nil && is(*c.Current); running {
-				return nil
-			}
-			if at := slices.IndexFunc(c.Waiting, is); at >= 0 {
-				if c.Waiting = slices.Delete(c.Waiting, at, at+1); at == 0 {
-					c.Problem = ""
-				}
-				delete(session.Letters, run)
-				return nil
-			}
-		}
-		return schemas.Conflictf("that message neither waits nor runs")
+func (s *Service) Withdraw(ctx context.Context, caller schemas.Caller, id string, run schemas.RunID) (schemas.Session, error) {
+	var running bool
+	session, err := s.act(ctx, caller, id, func(session *stored) (err error) {
+		running, err = session.withdraw(run)
+		return err
 	})
 	if err == nil && running {
 		_, err = s.cfg.Dispatcher.Stop(ctx, caller, string(run))
 	}
 	return session, err
+}
+
+// withdraw removes a message that waits, and leaves one that runs. The id may be the short one.
+func (s *stored) withdraw(run schemas.RunID) (running bool, _ error) {
+	is := func(m schemas.Message) bool { return m.Run == run || m.Run.Short() == string(run) }
+	for i := range s.Conversations {
+		c := &s.Conversations[i]
+		if c.Current != nil && is(*c.Current) {
+			return true, nil
+		}
+		if at := slices.IndexFunc(c.Waiting, is); at >= 0 {
+			delete(s.Letters, c.Waiting[at].Run)
+			if c.Waiting = slices.Delete(c.Waiting, at, at+1); at == 0 {
+				c.Problem = ""
+			}
+			return false, nil
+		}
+	}
+	return false, schemas.Conflictf("that message neither waits nor runs")
 }
 
 // Messages returns a page of those that have become runs, the most recent first: of one conversation, or with "" of all.
