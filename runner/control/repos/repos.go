@@ -89,8 +89,8 @@ func (r *remote) web() *http.Client {
 // failure words what the other side is to blame for. Its answer may repeat the token.
 func (r *remote) failure(what string, cause error) error {
 	text := cause.Error()
-	if r.token != "" {
-		text = strings.ReplaceAll(text, r.token, "[masked]")
+	if _, password := r.credentials(); password != "" {
+		text = strings.ReplaceAll(text, password, "[masked]")
 	}
 	return schemas.Conflictf("cannot %s %s: %s", what, r.URL, strings.ToValidUTF8(text, "?"))
 }
