@@ -17,6 +17,8 @@ const (
 	// longestBackoff bounds the wait before a group is offered again.
 	longestBackoff = 5 * time.Second
 	usualBacklog   = 5 * time.Second
+	// longestRest bounds the wait for word of a new message, which a cluster may drop.
+	longestRest = 10 * time.Second
 )
 
 // Consume hands every batch that has events to take, in the log's order, in groups: one for each
@@ -50,11 +52,31 @@ func (l *Log) Consume(ctx context.Context, name string, take func([]Batch) error
 				return l.consumers.Put(ctx, key, position)
 			})
 		}
+		if err == nil && g.size == 0 {
+			l.rest(ctx, position)
+		}
 		if err == nil && g.size < groupBytes {
 			err = bus.Pause(ctx, l.config.Gather-time.Since(began))
 		}
 	}
 	return err
+}
+
+// rest returns when the log may hold a message after a position. Whatever makes it fail, the next read meets too.
+func (l *Log) rest(ctx context.Context, after uint64) {
+	live, err := l.bus.Conn.SubscribeSync(liveRoot + ">")
+	if err != nil {
+		return
+	}
+	defer live.Unsubscribe() //nolint:errcheck // it fails only if there is nothing left to stop
+	if live.AutoUnsubscribe(1) != nil {
+		return
+	}
+	if next, err := l.next(ctx, everyRun, after+1); next == nil && err == nil {
+		ctx, cancel := context.WithTimeout(ctx, longestRest)
+		defer cancel()
+		_, _ = live.NextMsgWithContext(ctx)
+	}
 }
 
 type group struct {
