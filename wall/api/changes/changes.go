@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/gofiber/fiber/v2"
-	"github.com/sourcegraph/conc"
 
 	"github.com/runwall/runwall/runner/control/changes"
 	"github.com/runwall/runwall/schemas"
@@ -82,20 +81,6 @@ func download(find finder, suffix, mediaType string, prepare func(*changes.Set, 
 		c.Attachment(set.Name + suffix)
 		c.Set(fiber.HeaderContentType, mediaType)
 		ctx := context.WithoutCancel(c.UserContext()) // The body is sent after the handler has returned.
-		reader, sink := io.Pipe()
-		body := &stream{PipeReader: reader}
-		body.writer.Go(func() { sink.CloseWithError(write(ctx, sink)) })
-		return c.SendStream(body) // in chunks, and after an error without the last one
+		return route.SendWritten(c, func(out io.Writer) error { return write(ctx, out) })
 	}
-}
-
-// stream is a body whose writer has ended once it is closed.
-type stream struct {
-	*io.PipeReader
-	writer conc.WaitGroup
-}
-
-func (s *stream) Close() error {
-	defer s.writer.Wait()
-	return s.PipeReader.Close()
 }

@@ -24,7 +24,7 @@ const (
 	historyDir = "clickhouse"
 	filesDir   = "files"
 
-	// stagingDir holds the copies of both stores until they are sent.
+	// stagingDir holds the copies of the stores until they are sent.
 	stagingDir = "backing-up"
 	// spareDisk is what those copies must leave free.
 	spareDisk = schemas.GiB
@@ -40,14 +40,14 @@ type Source struct {
 	// OutsideBlobs says that large files are not in the data directory.
 	OutsideBlobs bool
 
-	busy sync.Mutex // held from Open until the backup is sent; guards stagingDir
+	busy sync.Mutex // held from Prepare until the backup is sent; guards stagingDir
 }
 
 // Clear removes what a crash has left of a backup.
 func (s *Source) Clear() error { return os.RemoveAll(s.Dir.Path(stagingDir)) }
 
-// Open makes a backup. The caller reads and closes it.
-func (s *Source) Open(ctx context.Context, caller schemas.Caller) (io.ReadCloser, error) {
+// Prepare copies the stores, and returns what writes the backup. That must be called, once.
+func (s *Source) Prepare(ctx context.Context, caller schemas.Caller) (write func(io.Writer) error, _ error) {
 	if err := caller.May(schemas.RightOperate); err != nil {
 		return nil, err
 	}
@@ -64,11 +64,11 @@ func (s *Source) Open(ctx context.Context, caller schemas.Caller) (io.ReadCloser
 	if err := s.stage(ctx); err != nil {
 		return nil, errors.Join(err, release())
 	}
-	return newPacker(func(w io.Writer) error { return errors.Join(s.pack(w), release()) }), nil
+	return func(w io.Writer) error { return errors.Join(s.pack(w), release()) }, nil
 }
 
-// stage copies history first and the log after it, which is pinned meanwhile: so the log's copy holds
-// whatever history's lacks, and history is never ahead of it.
+// stage holds the large files before it copies the tables that name them, and again after: so it has both those that
+// are deleted meanwhile, and those that are made.
 func (s *Source) stage(ctx context.Context) error {
 	size, err := s.History.Size(ctx)
 	if err != nil {
@@ -82,6 +82,18 @@ func (s *Source) stage(ctx context.Context) error {
 	if err := os.MkdirAll(s.Dir.Path(stagingDir, historyDir), 0o700); err != nil {
 		return err
 	}
+	if err := s.holdBlobs(); err != nil {
+		return err
+	}
+	if err := s.copyRuns(ctx); err != nil {
+		return err
+	}
+	return s.holdBlobs()
+}
+
+// copyRuns copies history first and the bus after it, with the log pinned meanwhile: so the log's copy holds
+// whatever history's lacks, and history is never ahead of it.
+func (s *Source) copyRuns(ctx context.Context) error {
 	defer s.Log.Pin()()
 	if err := s.History.Save(ctx, fromClickHouse(stagingDir)); err != nil {
 		return err

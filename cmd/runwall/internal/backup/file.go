@@ -13,7 +13,6 @@ import (
 	"path"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/sourcegraph/conc"
 
 	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
 	"github.com/runwall/runwall/schemas/migrations"
@@ -30,24 +29,6 @@ type manifest struct {
 
 func current() manifest {
 	return manifest{Version: 1, Format: datadir.Format, Schema: len(migrations.All())}
-}
-
-// packer reads what a function writes, and ends with that function's error.
-type packer struct {
-	*io.PipeReader
-	group conc.WaitGroup
-}
-
-func newPacker(write func(io.Writer) error) *packer {
-	reader, writer := io.Pipe()
-	p := &packer{PipeReader: reader}
-	p.group.Go(func() { writer.CloseWithError(write(writer)) })
-	return p
-}
-
-func (p *packer) Close() error {
-	defer p.group.Wait()
-	return p.PipeReader.Close()
 }
 
 func (s *Source) pack(w io.Writer) error {
@@ -70,7 +51,7 @@ func (s *Source) pack(w io.Writer) error {
 		return err
 	}
 	// Without the runner's name, nobody would end the runs that it had.
-	for _, name := range []string{"secrets.key", "owner.token", "runner/name", "blobs"} {
+	for _, name := range []string{"secrets.key", "owner.token", "runner/name"} {
 		if err := addTree(archive, filesDir, os.DirFS(s.Dir.Path()), name); err != nil {
 			return err
 		}
@@ -81,7 +62,7 @@ func (s *Source) pack(w io.Writer) error {
 // addTree adds the files at or below root, but for those that are removed meanwhile.
 func addTree(archive *tar.Writer, prefix string, files fs.FS, root string) error {
 	return fs.WalkDir(files, root, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
+		if err == nil && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink) {
 			err = addFile(archive, prefix, files, name)
 		}
 		if errors.Is(err, fs.ErrNotExist) {

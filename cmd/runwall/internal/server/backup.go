@@ -26,12 +26,11 @@ func (p *backupPart) open(_ context.Context, s *server) error {
 	return p.source.Clear()
 }
 
-func (p *backupPart) routes(*server) []route.Route { return backupapi.Routes(p.source.Open) }
+func (p *backupPart) routes(*server) []route.Route { return backupapi.Routes(p.source.Prepare) }
 
 func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "restore FILE",
-		Short: "Make a data directory from a backup",
+		Use: "restore FILE",
 		Long: `Fills a new or empty data directory from a file of "runwall backup". Then start "runwall serve" on it:
 runs that were running end as lost, and queued ones start. A backup that is damaged, or from a newer
 version, is refused and leaves nothing. The FILE - is standard input.`,
