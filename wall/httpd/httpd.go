@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,12 +89,21 @@ func New(config Config) *Server {
 	if config.OtherHosts != nil {
 		s.app.Use(config.OtherHosts)
 	}
+	s.app.Use(keepPlus)
 	for _, r := range config.Routes {
 		s.app.Add(r.Method, strings.NewReplacer("{", ":", "}", "").Replace(r.Path), s.handler(r))
 	}
 	s.app.Get("/", func(c *fiber.Ctx) error { return c.Redirect(route.WallPath) })
 	s.app.Get("/dashboard/*", newDashboard(config.Dashboard).serve)
 	return s
+}
+
+// keepPlus keeps the + of a name such as ada+ci@example.com. Fiber unescapes a path as if it were a query, where that is a space.
+func keepPlus(c *fiber.Ctx) error {
+	if path := c.Request().URI().PathOriginal(); slices.Contains(path, '+') {
+		c.Path(strings.ReplaceAll(string(path), "+", "%2B"))
+	}
+	return c.Next()
 }
 
 func (s *Server) handler(r route.Route) fiber.Handler {

@@ -4,7 +4,6 @@ package workspaces
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/gofiber/fiber/v2"
@@ -19,15 +18,11 @@ func Routes(all *workspaces.Service) []route.Route {
 	return slices.Concat(workspaceRoutes(all), snapshotRoutes(all), sizeRoutes(all))
 }
 
-// id may also be a name, which may have any character.
-func id(c *fiber.Ctx) string {
-	name, _ := url.PathUnescape(c.Params("id")) // What is malformed names nothing.
-	return name
-}
-
 // onID makes a Handler of a method that needs nothing but the id in the path.
 func onID[T any](method func(context.Context, schemas.Caller, string) (T, error)) route.Handler {
-	return route.Reply(func(c *fiber.Ctx, caller schemas.Caller) (T, error) { return method(c.UserContext(), caller, id(c)) })
+	return route.Reply(func(c *fiber.Ctx, caller schemas.Caller) (T, error) {
+		return method(c.UserContext(), caller, c.Params("id"))
+	})
 }
 
 func byProject() []route.Param { return []route.Param{{Name: "project", About: "A project's name."}} }
@@ -52,16 +47,18 @@ func workspaceRoutes(all *workspaces.Service) []route.Route {
 		Method: http.MethodPatch, Path: "/api/v1/workspaces/{id}", Summary: "Set a workspace's idle timeout, or keep it awake",
 		Request: schemas.WorkspaceChange{}, Response: schemas.Workspace{},
 		Handle: route.Exchange(func(c *fiber.Ctx, caller schemas.Caller, change schemas.WorkspaceChange) (schemas.Workspace, error) {
-			return all.Change(c.UserContext(), caller, id(c), change)
+			return all.Change(c.UserContext(), caller, c.Params("id"), change)
 		}),
 	}, {
 		Method: http.MethodDelete, Path: "/api/v1/workspaces/{id}", Summary: "Delete a workspace that has stopped or failed", Status: http.StatusNoContent,
-		Handle: func(c *fiber.Ctx, caller schemas.Caller) error { return all.Delete(c.UserContext(), caller, id(c)) },
+		Handle: func(c *fiber.Ctx, caller schemas.Caller) error {
+			return all.Delete(c.UserContext(), caller, c.Params("id"))
+		},
 	}, {
 		Method: http.MethodPost, Path: "/api/v1/workspaces/{id}/stop", Summary: "Have a workspace stop, with or without a snapshot",
 		Request: schemas.WorkspaceStop{}, Response: schemas.Workspace{},
 		Handle: route.Exchange(func(c *fiber.Ctx, caller schemas.Caller, request schemas.WorkspaceStop) (schemas.Workspace, error) {
-			return all.Stop(c.UserContext(), caller, id(c), request)
+			return all.Stop(c.UserContext(), caller, c.Params("id"), request)
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/api/v1/workspaces/{id}/resume", Summary: "Start a workspace that has stopped or failed",
@@ -80,7 +77,7 @@ func snapshotRoutes(all *workspaces.Service) []route.Route {
 		Method: http.MethodPost, Path: "/api/v1/workspaces/{id}/snapshots", Summary: "Have a snapshot made of a workspace, which keeps running",
 		Request: schemas.SnapshotRequest{}, Response: schemas.Snapshot{}, Status: http.StatusCreated,
 		Handle: route.Exchange(func(c *fiber.Ctx, caller schemas.Caller, request schemas.SnapshotRequest) (schemas.Snapshot, error) {
-			return all.Snapshot(c.UserContext(), caller, id(c), request)
+			return all.Snapshot(c.UserContext(), caller, c.Params("id"), request)
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/api/v1/snapshots", Summary: "List snapshots, the newest first",
