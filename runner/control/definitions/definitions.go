@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runwall/runwall/runner/control/definitionfile"
 	"github.com/runwall/runwall/runner/control/ready"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/bus"
@@ -31,8 +32,8 @@ func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
 		return nil, errors.Join(err, agents.Close())
 	}
 	return &Store{
-		agents: shelf[schemas.AgentDefinition]{"agent", agents, checkAgent},
-		tools:  shelf[schemas.ToolDefinition]{"tool", tools, checkTool},
+		agents: shelf[schemas.AgentDefinition]{"agent", agents, definitionfile.CheckAgent},
+		tools:  shelf[schemas.ToolDefinition]{"tool", tools, definitionfile.CheckTool},
 	}, nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/runwall/runwall/ingest/redact"
-	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/schemas"
@@ -81,10 +81,10 @@ func (d *Dispatcher) Launch(ctx context.Context, tenant schemas.TenantID, id sch
 	if hidden.Spec != nil {
 		l.Spec = *hidden.Spec
 	}
-	if l.Spec.Command, err = definitions.Expand(&l.Spec); err != nil {
+	if l.Spec.Command, err = specfill.Expand(&l.Spec); err != nil {
 		return l, err
 	}
-	l.granted = definitions.Overlay(hidden.Inherited, hidden.Secrets)
+	l.granted = specfill.Overlay(hidden.Inherited, hidden.Secrets)
 	l.Masked, err = d.masked(ctx, tenant, l.granted)
 	return l, err
 }
@@ -111,7 +111,7 @@ func (d *Dispatcher) masked(ctx context.Context, tenant schemas.TenantID, grante
 
 // keepPrivate stores what the log must not hold of a plan, and returns the spec that it may.
 func (d *Dispatcher) keepPrivate(ctx context.Context, id schemas.RunID, p *plan) (*schemas.RunSpec, error) {
-	values, err := d.masked(ctx, p.tenant, definitions.Overlay(p.inherited, p.secrets))
+	values, err := d.masked(ctx, p.tenant, specfill.Overlay(p.inherited, p.secrets))
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/runwall/runwall/runner/control/definitions"
 	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/toolbox"
 	"github.com/runwall/runwall/schemas"
 )
@@ -98,7 +98,7 @@ func (d *Dispatcher) applyDefinition(ctx context.Context, caller schemas.Caller,
 		if err != nil {
 			return speccheck.At("agent", asInvalid(err))
 		}
-		*spec = definitions.Apply(&agent.AgentDefinition, *spec)
+		*spec = specfill.Apply(&agent.AgentDefinition, *spec)
 	case spec.Tool != "":
 		tool, err := d.cfg.Definitions.Tool(ctx, caller, spec.Tool)
 		if err != nil {
@@ -130,7 +130,7 @@ func fillSandboxDefaults(spec *schemas.RunSpec) {
 	fillDefaults(spec)
 	spec.Name = cmp.Or(spec.Name, nameOf(spec.Command))
 	spec.Image = cmp.Or(spec.Image, schemas.ImageHost)
-	spec.Limits = definitions.FillLimits(spec.Limits, defaultLimits)
+	spec.Limits = specfill.FillLimits(spec.Limits, defaultLimits)
 	if len(spec.Allow) > 0 {
 		spec.Class = cmp.Or(spec.Class, schemas.ClassFenced)
 	}
@@ -157,7 +157,7 @@ func checkRunnable(spec *schemas.RunSpec) error {
 	if err := speccheck.Check(spec); err != nil {
 		return err
 	}
-	_, err := definitions.Expand(spec)
+	_, err := specfill.Expand(spec)
 	return cmp.Or(speccheck.At("prompt", err), checkSize(spec))
 }
 

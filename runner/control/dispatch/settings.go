@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/ready"
 	"github.com/runwall/runwall/runner/control/settings"
 	"github.com/runwall/runwall/schemas"
@@ -28,7 +28,7 @@ func (d *Dispatcher) Settings() *settings.Store { return d.settings }
 
 // applySettings fills in the operator's defaults, after the definition's.
 func (p *plan) applySettings(current *settings.Settings) {
-	p.spec.Limits = definitions.FillLimits(p.spec.Limits, current.Defaults)
+	p.spec.Limits = specfill.FillLimits(p.spec.Limits, current.Defaults)
 	if effort := current.Effort[p.spec.Agent]; effort != "" {
 		ready.GiveEffort(&p.spec, effort)
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/runwall/runwall/ingest/redact"
-	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/missionfile"
 	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/schemas"
@@ -92,9 +92,9 @@ func complete(file *missionfile.File, request schemas.MissionRequest) {
 	assignWork(file, request)
 	for i := range file.Steps {
 		step := &file.Steps[i]
-		step.Labels = definitions.Overlay(file.Labels, step.Labels)
+		step.Labels = specfill.Overlay(file.Labels, step.Labels)
 		if len(step.Needs) > 0 {
-			step.Env = definitions.Overlay(map[string]string{"RUNWALL_RESULTS": workdir.ResultsPath}, step.Env)
+			step.Env = specfill.Overlay(map[string]string{"RUNWALL_RESULTS": workdir.ResultsPath}, step.Env)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"github.com/runwall/runwall/runner/control/definitionfile"
 	"github.com/runwall/runwall/runner/control/definitions"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/wall/route"
@@ -16,11 +17,11 @@ import (
 // Routes returns the routes.
 func Routes(store *definitions.Store) []route.Route {
 	agents := kind[schemas.AgentDefinition, schemas.Agent]{
-		what: "agent", parse: definitions.ParseAgent, nameOf: func(def *schemas.AgentDefinition) *string { return &def.Name },
+		what: "agent", parse: definitionfile.ParseAgent, nameOf: func(def *schemas.AgentDefinition) *string { return &def.Name },
 		list: store.Agents, get: store.Agent, save: store.SaveAgent, remove: store.DeleteAgent,
 	}
 	tools := kind[schemas.ToolDefinition, schemas.ToolDefinition]{
-		what: "tool", parse: definitions.ParseTool, nameOf: func(def *schemas.ToolDefinition) *string { return &def.Name },
+		what: "tool", parse: definitionfile.ParseTool, nameOf: func(def *schemas.ToolDefinition) *string { return &def.Name },
 		list: store.Tools, get: store.Tool, save: store.SaveTool, remove: store.DeleteTool,
 	}
 	return append(agents.routes(), tools.routes()...)
@@ -79,7 +80,7 @@ func (k kind[Def, Shown]) read(c *fiber.Ctx) (none Def, _ error) {
 	if !strings.Contains(c.Get(fiber.HeaderContentType), "yaml") {
 		return route.Decode[Def](c)
 	}
-	text, err := route.ReadBody(c, definitions.MaxFileSize)
+	text, err := route.ReadBody(c, definitionfile.MaxSize)
 	if err != nil {
 		return none, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -53,16 +52,8 @@ func maintenanceCommand() *cobra.Command {
 }
 
 func settingsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "settings", Short: "List the installation's settings", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		settings, err := c.Settings(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, settings, []string{"KEY", "VALUE", "ABOUT"}, func(s schemas.Setting) []string { return []string{s.Key, s.Value, s.About} })
-	})
-	return cmd
+	return listCommand("settings", "List the installation's settings", (*client.Client).Settings,
+		[]string{"KEY", "VALUE", "ABOUT"}, func(s schemas.Setting) []string { return []string{s.Key, s.Value, s.About} })
 }
 
 func setCommand() *cobra.Command {
@@ -95,16 +86,8 @@ func setCommand() *cobra.Command {
 }
 
 func journalCommand(short string, read func(*client.Client, context.Context) ([]schemas.JournalEntry, error)) *cobra.Command {
-	cmd := &cobra.Command{Use: "journal", Short: short, Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		entries, err := read(c, cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, entries, []string{"AT", "BY", "WHAT", "FROM", "TO"}, func(e schemas.JournalEntry) []string {
-			return []string{e.At.Local().Format(time.DateTime), e.By, e.What, e.From, e.To}
+	return listCommand("journal", short, read,
+		[]string{"AT", "BY", "WHAT", "FROM", "TO"}, func(e schemas.JournalEntry) []string {
+			return []string{localTime(&e.At), e.By, e.What, e.From, e.To}
 		})
-	})
-	return cmd
 }

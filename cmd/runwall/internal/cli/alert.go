@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -67,27 +66,15 @@ its messages, this once. The address - is read from standard input, which keeps 
 }
 
 func listAlertsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the channels, and how delivery goes", Example: "  runwall alert ls --json", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		channels, err := c.AlertChannels(cmd.Context())
-		if err != nil {
-			return err
-		}
-		header := []string{"NAME", "KIND", "HOST", "ON", "GROUP", "WAITING", "DELIVERED", "ERROR"}
-		return printList(cmd, *asJSON, channels, header, func(ch schemas.AlertChannel) []string {
+	header := []string{"NAME", "KIND", "HOST", "ON", "GROUP", "WAITING", "DELIVERED", "ERROR"}
+	return listCommand("ls", "List the channels, and how delivery goes", (*client.Client).AlertChannels,
+		header, func(ch schemas.AlertChannel) []string {
 			var on []string
 			for _, cause := range ch.On {
 				on = append(on, string(cause))
 			}
-			var delivered string
-			if ch.DeliveredAt != nil {
-				delivered = ch.DeliveredAt.Local().Format(time.DateTime)
-			}
-			return []string{ch.Name, string(ch.Kind), ch.Host, strings.Join(on, ","), ch.Group.String(), strconv.Itoa(ch.Waiting), delivered, ch.Error}
+			return []string{ch.Name, string(ch.Kind), ch.Host, strings.Join(on, ","), ch.Group.String(), strconv.Itoa(ch.Waiting), localTime(ch.DeliveredAt), ch.Error}
 		})
-	})
-	return cmd
 }
 
 func testAlertCommand() *cobra.Command {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -87,16 +86,6 @@ func printTable(out io.Writer, rows [][]string) error {
 		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // Flush reports the error.
 	}
 	return table.Flush()
-}
-
-// inert keeps text that a run or another user wrote from steering the terminal.
-func inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 // group makes a command that only holds others. Unlike cobra's own, it fails on a word that it does not know.

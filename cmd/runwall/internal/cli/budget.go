@@ -85,10 +85,3 @@ func remarkOnBudget(cmd *cobra.Command, c *client.Client, run schemas.Run) {
 		remark(cmd, "%s", detail.Spec.BudgetCaveat())
 	}
 }
-
-func budgetText(usd float64) string {
-	if usd == 0 {
-		return ""
-	}
-	return schemas.Dollars(usd)
-}

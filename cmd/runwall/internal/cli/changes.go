@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -110,7 +108,7 @@ func printChanges(cmd *cobra.Command, changes schemas.Changes, paths []schemas.W
 		err = errors.Join(err, printLine(cmd, inert(fmt.Sprintf("commit %.8s %s", commit.ID, commit.Subject))))
 	}
 	for _, a := range changes.Approvals {
-		line := fmt.Sprintf("%s by %s at %s: %s, %s %s", a.Action, a.User, a.At.Local().Format(time.DateTime), countFiles(len(a.Files)), a.Target, a.PullRequest)
+		line := fmt.Sprintf("%s by %s at %s: %s, %s %s", a.Action, a.User, localTime(&a.At), countFiles(len(a.Files)), a.Target, a.PullRequest)
 		err = errors.Join(err, printLine(cmd, strings.TrimSpace(inert(line))))
 	}
 	return err
@@ -173,13 +171,6 @@ func printPatch(cmd *cobra.Command, c *client.Client, id schemas.RunID, paths []
 		return nil
 	}
 	return err
-}
-
-func visible(r rune) rune {
-	if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-		return unicode.ReplacementChar
-	}
-	return r
 }
 
 func pushChanges(cmd *cobra.Command, c *client.Client, id schemas.RunID, request schemas.PushRequest, asJSON bool) error {

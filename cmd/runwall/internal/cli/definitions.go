@@ -3,29 +3,25 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/definitionfile"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/client"
 )
 
 func definitionCommands() []*cobra.Command {
 	agents := definitionKind[schemas.AgentDefinition, schemas.Agent]{
-		what: "agent", parse: definitions.ParseAgent, definitionOf: func(a schemas.Agent) schemas.AgentDefinition { return a.AgentDefinition },
+		what: "agent", parse: definitionfile.ParseAgent, definitionOf: func(a schemas.Agent) schemas.AgentDefinition { return a.AgentDefinition },
 		list: (*client.Client).Agents, get: (*client.Client).Agent, save: (*client.Client).SaveAgent, remove: (*client.Client).DeleteAgent,
 		header: []string{"NAME", "SOURCE", "MODEL", "CODE EXECUTION", "DESCRIPTION"}, row: agentRow,
 		example: `  runwall agent show claude > coder.yaml    # then change its name and settings
   runwall agent save coder.yaml`,
 	}
 	tools := definitionKind[schemas.ToolDefinition, schemas.ToolDefinition]{
-		what: "tool", parse: definitions.ParseTool, definitionOf: func(t schemas.ToolDefinition) schemas.ToolDefinition { return t },
+		what: "tool", parse: definitionfile.ParseTool, definitionOf: func(t schemas.ToolDefinition) schemas.ToolDefinition { return t },
 		list: (*client.Client).Tools, get: (*client.Client).Tool, save: (*client.Client).SaveTool, remove: (*client.Client).DeleteTool,
 		header: []string{"NAME", "COMMAND", "DESCRIPTION"},
 		row: func(t schemas.ToolDefinition) []string {
@@ -80,7 +76,7 @@ func (k definitionKind[Def, Shown]) saveCommand() *cobra.Command {
 		Use: "save FILE", Short: "Save the " + k.what + " in a YAML file (- for standard input), and print its name",
 		Example: k.example, Args: cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-			text, err := readYAML(cmd, args[0], definitions.MaxFileSize)
+			text, err := readYAML(cmd, args[0], definitionfile.MaxSize)
 			if err != nil {
 				return err
 			}
@@ -98,51 +94,20 @@ func (k definitionKind[Def, Shown]) saveCommand() *cobra.Command {
 }
 
 func (k definitionKind[Def, Shown]) listCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the " + k.what + "s", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		all, err := k.list(c, cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, all, k.header, k.row)
-	})
-	return cmd
+	return listCommand("ls", "List the "+k.what+"s", k.list,
+		k.header, k.row)
 }
 
 func (k definitionKind[Def, Shown]) showCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show NAME", Short: "Print one " + k.what + " as the YAML that save reads", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		shown, err := k.get(c, cmd.Context(), args[0])
-		if err != nil {
+	return showCommand("show NAME", "Print one "+k.what+" as the YAML that save reads", k.get,
+		func(cmd *cobra.Command, _ *client.Client, shown Shown) error {
+			text, err := definitionfile.YAML(k.definitionOf(shown))
+			if err != nil {
+				return err
+			}
+			_, err = cmd.OutOrStdout().Write(text)
 			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, shown)
-		}
-		text, err := definitions.YAML(k.definitionOf(shown))
-		if err != nil {
-			return err
-		}
-		_, err = cmd.OutOrStdout().Write(text)
-		return err
-	})
-	return cmd
-}
-
-// readYAML reads a file, or standard input for "-", as UTF-8. It reads a byte past most, for the parser to refuse.
-func readYAML(cmd *cobra.Command, path string, most schemas.ByteSize) ([]byte, error) {
-	in := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
-	}
-	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), int64(most)+1))
+		})
 }
 
 // inFile puts a file's name before an error that names one of its lines.

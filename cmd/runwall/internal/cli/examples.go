@@ -16,6 +16,7 @@ var shortExamples = map[string]string{
 	"agent ls":                  "--json | jq -r '.[].name'",
 	"agent rm":                  "coder",
 	"agent show":                "claude > coder.yaml",
+	"alert ls":                  "--json",
 	"budget rm":                 "",
 	"budget set":                "500",
 	"image ls":                  "",

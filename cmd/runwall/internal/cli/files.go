@@ -3,7 +3,6 @@ package cli
 import (
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ func listFilesCommand() *cobra.Command {
 			remark(cmd, "only the first %d entries are listed", len(list.Entries))
 		}
 		return printList(cmd, *asJSON, list.Entries, []string{"PATH", "TYPE", "SIZE", "MODIFIED AT"}, func(f schemas.File) []string {
-			return []string{f.Path, string(f.Type), f.Size.String(), f.ModifiedAt.Local().Format(time.DateTime)}
+			return []string{f.Path, string(f.Type), f.Size.String(), localTime(&f.ModifiedAt)}
 		})
 	})
 	return cmd
@@ -61,7 +60,7 @@ func putFileCommand() *cobra.Command {
 
 func removeFileCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm ID PATH", Short: "Delete a file, or a folder with all that is in it", Example: "  runwall workspace files rm shop build", Args: cobra.ExactArgs(2),
+		Use: "rm ID PATH", Short: "Delete a file, or a folder with all that is in it", Args: cobra.ExactArgs(2),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			return c.RemoveFile(cmd.Context(), args[0], args[1])
 		}),

@@ -3,7 +3,6 @@ package cli
 import (
 	"os/exec"
 	"runtime"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,22 +69,14 @@ func createTokenCommand() *cobra.Command {
 }
 
 func listTokensCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List tokens", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		tokens, err := c.Tokens(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, tokens, []string{"ID", "NAME", "USER", "ROLE", "CREATED"}, func(t schemas.Token) []string {
+	return listCommand("ls", "List tokens", (*client.Client).Tokens,
+		[]string{"ID", "NAME", "USER", "ROLE", "CREATED"}, func(t schemas.Token) []string {
 			role := string(t.Role)
 			if t.ReportOnly {
 				role = "report-only"
 			}
-			return []string{t.ID, t.Name, t.User, role, t.CreatedAt.Local().Format(time.DateTime)}
+			return []string{t.ID, t.Name, t.User, role, localTime(&t.CreatedAt)}
 		})
-	})
-	return cmd
 }
 
 func revokeTokenCommand() *cobra.Command {
@@ -121,18 +112,10 @@ func addUserCommand() *cobra.Command {
 }
 
 func listUsersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List members", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		users, err := c.Users(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, users, []string{"NAME", "ROLE", "ADDED"}, func(u schemas.User) []string {
-			return []string{u.Name, string(u.Role), u.CreatedAt.Local().Format(time.DateTime)}
+	return listCommand("ls", "List members", (*client.Client).Users,
+		[]string{"NAME", "ROLE", "ADDED"}, func(u schemas.User) []string {
+			return []string{u.Name, string(u.Role), localTime(&u.CreatedAt)}
 		})
-	})
-	return cmd
 }
 
 func userLinkCommand() *cobra.Command {

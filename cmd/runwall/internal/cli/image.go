@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -50,22 +49,14 @@ The ready agent of that kind then uses the newest such image, whatever its name.
 }
 
 func listImagesCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the images that were built", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		images, err := c.Images(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, images, []string{"NAME", "AGENTS", "FROM", "ADDED", "BUILT AT"}, func(i schemas.Image) []string {
+	return listCommand("ls", "List the images that were built", (*client.Client).Images,
+		[]string{"NAME", "AGENTS", "FROM", "ADDED", "BUILT AT"}, func(i schemas.Image) []string {
 			var agents []string
 			for _, name := range slices.Sorted(maps.Keys(i.Agents)) {
 				agents = append(agents, name+" "+i.Agents[name])
 			}
-			return []string{i.Name, strings.Join(agents, ", "), i.From, i.Size.String(), i.BuiltAt.Local().Format(time.DateTime)}
+			return []string{i.Name, strings.Join(agents, ", "), i.From, i.Size.String(), localTime(&i.BuiltAt)}
 		})
-	})
-	return cmd
 }
 
 func removeImageCommand() *cobra.Command {

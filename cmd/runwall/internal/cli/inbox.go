@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -48,40 +47,31 @@ func inboxRow(item schemas.InboxItem) []string {
 	}
 	return []string{
 		item.ID[:schemas.ShortIDLength], string(item.Kind), string(item.Status), item.Run.Short(), item.RunName,
-		item.AskedAt.Local().Format(time.DateTime), item.Tool, string(text),
+		localTime(&item.AskedAt), item.Tool, string(text),
 	}
 }
 
 func showInboxCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show an item whole", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		item, err := c.InboxItem(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, item)
-		}
-		rows := [][]string{
-			{"run", item.Run.Short() + " " + item.RunName}, {"tool", item.Tool}, {"status", string(item.Status)},
-			{"asked", item.AskedAt.Local().Format(time.DateTime)}, {"times out", item.ExpiresAt.Local().Format(time.DateTime)},
-		}
-		for _, option := range item.Options {
-			rows = append(rows, []string{"option", option})
-		}
-		if item.AnsweredBy != "" {
-			rows = append(rows, []string{"settled by", item.AnsweredBy}, []string{"reply", item.Answer})
-		}
-		if item.Omitted > 0 {
-			item.Text += fmt.Sprintf("\n[%s more are not shown]", item.Omitted)
-		}
-		if err := printTable(cmd.OutOrStdout(), rows); err != nil {
-			return err
-		}
-		return printLine(cmd, "\n"+item.Text)
-	})
-	return cmd
+	return showCommand("show ID", "Show an item whole", (*client.Client).InboxItem,
+		func(cmd *cobra.Command, _ *client.Client, item schemas.InboxItem) error {
+			rows := [][]string{
+				{"run", item.Run.Short() + " " + item.RunName}, {"tool", item.Tool}, {"status", string(item.Status)},
+				{"asked", localTime(&item.AskedAt)}, {"times out", localTime(&item.ExpiresAt)},
+			}
+			for _, option := range item.Options {
+				rows = append(rows, []string{"option", option})
+			}
+			if item.AnsweredBy != "" {
+				rows = append(rows, []string{"settled by", item.AnsweredBy}, []string{"reply", item.Answer})
+			}
+			if item.Omitted > 0 {
+				item.Text += fmt.Sprintf("\n[%s more are not shown]", item.Omitted)
+			}
+			if err := printTable(cmd.OutOrStdout(), rows); err != nil {
+				return err
+			}
+			return printLine(cmd, "\n"+item.Text)
+		})
 }
 
 func replyCommand(use, short string, fewestArgs int, reply func(*client.Client, context.Context, string, string) (schemas.InboxItem, error)) *cobra.Command {

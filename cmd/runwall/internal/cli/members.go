@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/runwall/runwall/schemas"
@@ -28,17 +26,10 @@ func userJournalCommand() *cobra.Command {
 }
 
 func invitationCommand() *cobra.Command {
-	list := &cobra.Command{Use: "ls", Short: "List the links that are still good", Args: cobra.NoArgs}
-	asJSON := jsonFlag(list)
-	list.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		invitations, err := c.Invitations(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, invitations, []string{"ID", "USER", "ROLE", "BY", "EXPIRES"}, func(i schemas.Invitation) []string {
-			return []string{i.ID, i.User, string(i.Role), i.By, i.ExpiresAt.Local().Format(time.DateTime)}
+	list := listCommand("ls", "List the links that are still good", (*client.Client).Invitations,
+		[]string{"ID", "USER", "ROLE", "BY", "EXPIRES"}, func(i schemas.Invitation) []string {
+			return []string{i.ID, i.User, string(i.Role), i.By, localTime(&i.ExpiresAt)}
 		})
-	})
 	revoke := &cobra.Command{
 		Use: "revoke ID", Short: "End a link; its member stays", Args: cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {

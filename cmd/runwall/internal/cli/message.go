@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,26 +56,6 @@ func relayAnswer(cmd *cobra.Command, c *client.Client, session string, message s
 		}
 		message = *sequel
 	}
-}
-
-// readText reads a file, or with "-" standard input.
-func readText(cmd *cobra.Command, path string, limit schemas.ByteSize) (string, error) {
-	in := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		in = file
-	}
-	text, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
-	if len(text) > int(limit) {
-		return "", fmt.Errorf("the text is longer than %s", limit)
-	} else if strings.ToValidUTF8(string(text), "") != string(text) {
-		return "", fmt.Errorf("the text is not UTF-8: convert it first, as with iconv")
-	}
-	return string(text), err
 }
 
 func logCommand() *cobra.Command {

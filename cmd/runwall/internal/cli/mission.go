@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -128,50 +127,33 @@ func stepText(step schemas.Step) string {
 }
 
 func listMissionsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List missions, the most recent first", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		missions, err := c.Missions(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, missions, []string{"ID", "NAME", "STATUS", "STEPS", "COST", "USER", "STARTED"}, func(m schemas.Mission) []string {
+	return listCommand("ls", "List missions, the most recent first", (*client.Client).Missions,
+		[]string{"ID", "NAME", "STATUS", "STEPS", "COST", "USER", "STARTED"}, func(m schemas.Mission) []string {
 			completed := slices.DeleteFunc(slices.Clone(m.Steps), func(s schemas.Step) bool { return s.Status != schemas.StepCompleted })
 			return []string{
 				schemas.RunID(m.ID).Short(), m.Name, string(m.Status), fmt.Sprintf("%d/%d", len(completed), len(m.Steps)),
-				costText(m.CostUSD), m.User, m.StartedAt.Local().Format(time.DateTime),
+				costText(m.CostUSD), m.User, localTime(&m.StartedAt),
 			}
 		})
-	})
-	return cmd
 }
 
 func showMissionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a mission and its steps", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		mission, err := c.Mission(cmd.Context(), schemas.MissionID(args[0]))
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, mission)
-		}
-		err = printTable(cmd.OutOrStdout(), [][]string{
-			{"ID", string(mission.ID)}, {"Name", mission.Name}, {"Status", string(mission.Status)}, {"User", mission.User},
-			{"Started", mission.StartedAt.Local().Format(time.DateTime)}, {"Cost", costText(mission.CostUSD)}, {"Budget", budgetText(mission.BudgetUSD)},
-			{"Link", c.URL() + "/dashboard/missions/" + string(mission.ID)}, {},
-		})
-		if err != nil {
-			return err
-		}
-		return printList(cmd, false, mission.Steps, []string{"STEP", "NEEDS", "RUNS", "STATUS"}, func(step schemas.Step) []string {
-			var runs []string
-			for _, attempt := range step.Attempts {
-				runs = append(runs, attempt.Run.Short())
+	return showCommand("show ID", "Show a mission and its steps", (*client.Client).Mission,
+		func(cmd *cobra.Command, c *client.Client, mission schemas.Mission) error {
+			err := printTable(cmd.OutOrStdout(), [][]string{
+				{"ID", string(mission.ID)}, {"Name", mission.Name}, {"Status", string(mission.Status)}, {"User", mission.User},
+				{"Started", localTime(&mission.StartedAt)}, {"Cost", costText(mission.CostUSD)}, {"Budget", budgetText(mission.BudgetUSD)},
+				{"Link", c.URL() + "/dashboard/missions/" + string(mission.ID)}, {},
+			})
+			if err != nil {
+				return err
 			}
-			return []string{step.Name, strings.Join(step.Needs, ", "), strings.Join(runs, ", "), stepText(step)}
+			return printList(cmd, false, mission.Steps, []string{"STEP", "NEEDS", "RUNS", "STATUS"}, func(step schemas.Step) []string {
+				var runs []string
+				for _, attempt := range step.Attempts {
+					runs = append(runs, attempt.Run.Short())
+				}
+				return []string{step.Name, strings.Join(step.Needs, ", "), strings.Join(runs, ", "), stepText(step)}
+			})
 		})
-	})
-	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json/v2"
 	"fmt"
 	"io"
@@ -37,12 +38,12 @@ func layoutCommand() *cobra.Command {
 
 func pageCommands() *cobra.Command {
 	return group("page", "Keep documents, task lists and sheets with a session",
-		sessionList("ls", "List a session's pages", []string{"NAME", "KIND"},
-			func(cmd *cobra.Command, c *client.Client, id string) ([]schemas.PageInfo, error) {
-				session, err := c.Session(cmd.Context(), id)
+		listOfCommand("ls ID", "List a session's pages",
+			func(c *client.Client, ctx context.Context, id string) ([]schemas.PageInfo, error) {
+				session, err := c.Session(ctx, id)
 				return session.Pages, err
 			},
-			func(page schemas.PageInfo) []string { return []string{page.Name, string(page.Kind)} }),
+			[]string{"NAME", "KIND"}, func(page schemas.PageInfo) []string { return []string{page.Name, string(page.Kind)} }),
 		sessionCommand("cat ID NAME", "Print a page", func(cmd *cobra.Command, c *client.Client, args []string) error {
 			page, err := c.Page(cmd.Context(), args[0], args[1])
 			if err == nil {

@@ -11,18 +11,10 @@ import (
 )
 
 func portsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ports ID", Short: "List the servers in a workspace, and their links", Example: "  runwall workspace ports shop", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		ports, err := c.Ports(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, ports, []string{"PORT", "LISTENING", "PUBLIC", "LINK"}, func(p schemas.Port) []string {
+	return listOfCommand("ports ID", "List the servers in a workspace, and their links", (*client.Client).Ports,
+		[]string{"PORT", "LISTENING", "PUBLIC", "LINK"}, func(p schemas.Port) []string {
 			return []string{strconv.Itoa(int(p.Port)), strconv.FormatBool(p.Listening), strconv.FormatBool(p.Public), p.URL}
 		})
-	})
-	return cmd
 }
 
 func exposeCommand() *cobra.Command {
@@ -48,7 +40,7 @@ func exposeCommand() *cobra.Command {
 
 func unexposeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "unexpose ID PORT", Short: "Remove a port's link", Example: "  runwall workspace unexpose shop 3000", Args: cobra.ExactArgs(2),
+		Use: "unexpose ID PORT", Short: "Remove a port's link", Args: cobra.ExactArgs(2),
 		RunE: withPort(func(cmd *cobra.Command, c *client.Client, workspace string, port uint16) error {
 			return c.Unexpose(cmd.Context(), workspace, port)
 		}),

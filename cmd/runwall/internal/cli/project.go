@@ -86,38 +86,21 @@ func membersCommand(verb, short string, edit func(members, users []string) []str
 }
 
 func listProjectsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List projects", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		projects, err := c.Projects(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, projects, []string{"NAME", "OWNER", "MEMBERS", "AGENTS", "DESCRIPTION"}, func(p schemas.Project) []string {
+	return listCommand("ls", "List projects", (*client.Client).Projects,
+		[]string{"NAME", "OWNER", "MEMBERS", "AGENTS", "DESCRIPTION"}, func(p schemas.Project) []string {
 			return []string{p.Name, p.Owner, namesOr(p.Members, "everybody"), namesOr(p.Agents, "all"), p.Description}
 		})
-	})
-	return cmd
 }
 
 func showProjectCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show NAME", Short: "Show a project", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		p, err := c.Project(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, p)
-		}
-		return printTable(cmd.OutOrStdout(), [][]string{
-			{"Name", p.Name}, {"Description", p.Description}, {"Owner", p.Owner},
-			{"Members", namesOr(p.Members, "everybody")}, {"Agents", namesOr(p.Agents, "all")},
-			{"Link", c.URL() + "/dashboard/projects/" + p.Name},
+	return showCommand("show NAME", "Show a project", (*client.Client).Project,
+		func(cmd *cobra.Command, c *client.Client, p schemas.Project) error {
+			return printTable(cmd.OutOrStdout(), [][]string{
+				{"Name", p.Name}, {"Description", p.Description}, {"Owner", p.Owner},
+				{"Members", namesOr(p.Members, "everybody")}, {"Agents", namesOr(p.Agents, "all")},
+				{"Link", c.URL() + "/dashboard/projects/" + p.Name},
+			})
 		})
-	})
-	return cmd
 }
 
 func namesOr(names []string, none string) string {

@@ -3,7 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -27,12 +29,16 @@ func Root(version string) *cobra.Command {
 
 // Execute carries out the command line, and exits if that fails.
 func Execute(root *cobra.Command) {
-	err := root.Execute()
+	if err := root.Execute(); err != nil {
+		os.Exit(fail(os.Stderr, err))
+	}
+}
+
+// fail tells of an error, which may repeat what a sandbox wrote, and returns the status to exit with.
+func fail(out io.Writer, err error) int {
 	if status, ok := errors.AsType[ExitError](err); ok {
-		os.Exit(int(status))
+		return int(status)
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "runwall:", err)
-		os.Exit(1)
-	}
+	_, _ = fmt.Fprintln(out, "runwall:", strings.Map(visible, err.Error()))
+	return 1
 }

@@ -32,16 +32,8 @@ func runnerCommands() []*cobra.Command {
 }
 
 func listRunnersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the runners", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		runners, err := c.Runners(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, runners, []string{"NAME", "STATE", "RUNS", "WORKSPACES", "CPUS", "FREE MEMORY", "FREE DISK", "CLASSES", "REGION", "VERSION"}, runnerRow)
-	})
-	return cmd
+	return listCommand("ls", "List the runners", (*client.Client).Runners,
+		[]string{"NAME", "STATE", "RUNS", "WORKSPACES", "CPUS", "FREE MEMORY", "FREE DISK", "CLASSES", "REGION", "VERSION"}, runnerRow)
 }
 
 func runnerRow(r schemas.Runner) []string {

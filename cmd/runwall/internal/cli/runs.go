@@ -16,7 +16,7 @@ import (
 const tableRows = 50
 
 func runCommands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), listCommand(), showCommand(), tailCommand(), waitCommand(), stopCommand()}
+	return []*cobra.Command{runCommand(), listRunsCommand(), showRunCommand(), tailCommand(), waitCommand(), stopCommand()}
 }
 
 // runFilterFlags adds the flags that pick runs, and returns a function that reads them.
@@ -44,7 +44,7 @@ func runFilterFlags(cmd *cobra.Command) func() (schemas.RunFilter, error) {
 	}
 }
 
-func listCommand() *cobra.Command {
+func listRunsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "ls",
 		Short:   "List runs, live and recent",
@@ -70,7 +70,7 @@ func listCommand() *cobra.Command {
 		return printList(cmd, *asJSON, runs, header, func(r schemas.Run) []string {
 			return []string{
 				r.ID.Short(), r.Name, string(r.Kind), statusText(&r), strconv.Itoa(r.Turns),
-				costText(r.CostUSD), elapsedText(&r), r.DispatchedAt.Local().Format(time.DateTime),
+				costText(r.CostUSD), elapsedText(&r), localTime(&r.DispatchedAt),
 			}
 		})
 	})

@@ -47,7 +47,7 @@ part of a line as it was displayed, in either letter case; no character in it is
 		return printList(cmd, *asJSON, hits, []string{"RUN", "NAME", "TIME", "OFFSET", "LINE"}, func(h schemas.SearchHit) []string {
 			// Rounded up, so that the screen at that offset has the match.
 			offset := (time.Duration(h.Offset*1e9) + time.Millisecond - 1).Truncate(time.Millisecond)
-			return []string{h.Run.Short(), h.Name, h.At.Local().Format(time.DateTime), fmt.Sprintf("%.3f", offset.Seconds()), h.Line}
+			return []string{h.Run.Short(), h.Name, localTime(&h.At), fmt.Sprintf("%.3f", offset.Seconds()), h.Line}
 		})
 	})
 	return cmd

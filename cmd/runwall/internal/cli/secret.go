@@ -2,15 +2,9 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/runwall/runwall/ingest/redact"
 	"github.com/runwall/runwall/schemas"
@@ -49,42 +43,11 @@ A run that is started with --secret NAME gets it as that environment variable.`,
 	}
 }
 
-// readHidden reads a secret from standard input, and asks for it if that is a terminal.
-func readHidden(cmd *cobra.Command, what string) (string, error) {
-	var typed []byte
-	var err error
-	if in, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(in.Fd())) {
-		remark(cmd, "type or paste the %s, then press Enter; it is not shown", what)
-		typed, err = term.ReadPassword(int(in.Fd()))
-	} else {
-		typed, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), 2*int64(schemas.MaxSecretSize)))
-	}
-	value := strings.TrimPrefix(string(typed), "\ufeff")
-	if line, ok := strings.CutSuffix(value, "\n"); ok {
-		value = strings.TrimSuffix(line, "\r")
-	}
-	switch {
-	case len(value) > int(schemas.MaxSecretSize):
-		return "", fmt.Errorf("the value is larger than %s", schemas.MaxSecretSize)
-	case !utf8.ValidString(value):
-		return "", errors.New("the value is not UTF-8 text: save it as UTF-8, or store binary data as base64")
-	}
-	return value, err
-}
-
 func listSecretsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the names of the secrets", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		secrets, err := c.Secrets(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, secrets, []string{"NAME", "SET BY", "SET AT"}, func(s schemas.Secret) []string {
-			return []string{s.Name, s.SetBy, s.SetAt.Local().Format(time.DateTime)}
+	return listCommand("ls", "List the names of the secrets", (*client.Client).Secrets,
+		[]string{"NAME", "SET BY", "SET AT"}, func(s schemas.Secret) []string {
+			return []string{s.Name, s.SetBy, localTime(&s.SetAt)}
 		})
-	})
-	return cmd
 }
 
 func removeSecretCommand() *cobra.Command {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -114,7 +113,7 @@ func listSessionsCommand() *cobra.Command {
 		}
 		return printList(cmd, *asJSON, sessions, []string{"ID", "TITLE", "STATUS", "PROJECT", "OWNER", "WORKSPACE", "ACTIVE"}, func(s schemas.Session) []string {
 			return []string{
-				schemas.RunID(s.ID).Short(), s.Title, string(s.Status), s.Project, s.Owner, schemas.RunID(s.Workspace).Short(), s.ActiveAt.Local().Format(time.DateTime),
+				schemas.RunID(s.ID).Short(), s.Title, string(s.Status), s.Project, s.Owner, schemas.RunID(s.Workspace).Short(), localTime(&s.ActiveAt),
 			}
 		})
 	})
@@ -122,36 +121,27 @@ func listSessionsCommand() *cobra.Command {
 }
 
 func showSessionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a session and its conversations", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		s, err := c.Session(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, s)
-		}
-		err = printTable(cmd.OutOrStdout(), [][]string{
-			{"ID", s.ID}, {"Title", s.Title}, {"Status", strings.TrimSuffix(fmt.Sprintf("%s: %s", s.Status, s.Detail), ": ")},
-			{"Project", s.Project}, {"Owner", s.Owner}, {"Workspace", s.Workspace}, {"Link", c.URL() + "/dashboard/sessions/" + s.ID}, {},
-		})
-		if err != nil {
-			return err
-		}
-		return printList(cmd, false, s.Conversations, []string{"CONVERSATION", "AGENT", "MESSAGES", "RUNNING", "WAITING", "PROBLEM"}, func(talk schemas.Conversation) []string {
-			var current string
-			var waiting []string
-			if talk.Current != nil {
-				current = talk.Current.Run.Short()
+	return showCommand("show ID", "Show a session and its conversations", (*client.Client).Session,
+		func(cmd *cobra.Command, c *client.Client, s schemas.Session) error {
+			err := printTable(cmd.OutOrStdout(), [][]string{
+				{"ID", s.ID}, {"Title", s.Title}, {"Status", strings.TrimSuffix(fmt.Sprintf("%s: %s", s.Status, s.Detail), ": ")},
+				{"Project", s.Project}, {"Owner", s.Owner}, {"Workspace", s.Workspace}, {"Link", c.URL() + "/dashboard/sessions/" + s.ID}, {},
+			})
+			if err != nil {
+				return err
 			}
-			for _, message := range talk.Waiting {
-				waiting = append(waiting, message.Run.Short())
-			}
-			return []string{talk.ID, talk.Agent, strconv.Itoa(talk.Messages), current, strings.Join(waiting, ", "), talk.Problem}
+			return printList(cmd, false, s.Conversations, []string{"CONVERSATION", "AGENT", "MESSAGES", "RUNNING", "WAITING", "PROBLEM"}, func(talk schemas.Conversation) []string {
+				var current string
+				var waiting []string
+				if talk.Current != nil {
+					current = talk.Current.Run.Short()
+				}
+				for _, message := range talk.Waiting {
+					waiting = append(waiting, message.Run.Short())
+				}
+				return []string{talk.ID, talk.Agent, strconv.Itoa(talk.Messages), current, strings.Join(waiting, ", "), talk.Problem}
+			})
 		})
-	})
-	return cmd
 }
 
 func assistantCommand() *cobra.Command {

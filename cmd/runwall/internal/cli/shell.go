@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -82,21 +81,10 @@ func joinTerminal(cmd *cobra.Command, c *client.Client, id schemas.RunID, after 
 }
 
 func terminalsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "terminals ID", Short: "List your open terminals in a workspace; `runwall stop` closes one", Args: cobra.ExactArgs(1),
-		Example: "  runwall workspace terminals shop",
-	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		runs, err := c.Terminals(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, runs, []string{"TERMINAL", "NAME", "OPENED AT"}, func(run schemas.Run) []string {
-			return []string{run.ID.Short(), run.Name, run.DispatchedAt.Local().Format(time.DateTime)}
+	return listOfCommand("terminals ID", "List your open terminals in a workspace; `runwall stop` closes one", (*client.Client).Terminals,
+		[]string{"TERMINAL", "NAME", "OPENED AT"}, func(run schemas.Run) []string {
+			return []string{run.ID.Short(), run.Name, localTime(&run.DispatchedAt)}
 		})
-	})
-	return cmd
 }
 
 func desktopCommand() *cobra.Command {

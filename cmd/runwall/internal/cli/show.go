@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,25 +13,12 @@ import (
 	"github.com/runwall/runwall/stream/client"
 )
 
-func showCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show one run",
-		Example: "  runwall show 7hq2m0xa\n  runwall show 7hq2m0xa --json | jq .cost_usd",
-		Args:    cobra.ExactArgs(1),
-	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		run, err := c.Run(cmd.Context(), schemas.RunID(args[0]))
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd, run)
-		}
+func showRunCommand() *cobra.Command {
+	cmd := showCommand("show ID", "Show one run", (*client.Client).Run, func(cmd *cobra.Command, c *client.Client, run schemas.RunDetail) error {
 		rows := append(describeRun(&run), []string{"Link", c.URL() + "/dashboard/sandboxes?run=" + string(run.ID)})
 		return printTable(cmd.OutOrStdout(), slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
 	})
+	cmd.Example = "  runwall show 7hq2m0xa\n  runwall show 7hq2m0xa --json | jq .cost_usd"
 	return cmd
 }
 
@@ -68,7 +54,7 @@ func describeRun(r *schemas.RunDetail) [][]string {
 		{"Mission", string(r.Mission)},
 		{"User", r.User},
 		{"Labels", strings.TrimSpace(labels)},
-		{"Dispatched", r.DispatchedAt.Local().Format(time.DateTime)},
+		{"Dispatched", localTime(&r.DispatchedAt)},
 		{"Elapsed", elapsedText(&r.Run)},
 		{"Turns", fmt.Sprintf("%d, with %d tool calls", r.Turns, r.ToolCalls)},
 		{"Tokens", fmt.Sprintf("%d in, %d out, %d cache read, %d cache write", r.Tokens.Input, r.Tokens.Output, r.Tokens.CacheRead, r.Tokens.CacheWrite)},
@@ -86,19 +72,6 @@ func statusText(r *schemas.Run) string {
 	return ending.String()
 }
 
-// costText is a dash for an unknown cost, and never rounds a known one to nothing.
-func costText(usd *float64) string {
-	switch {
-	case usd == nil:
-		return "-"
-	case *usd > 0 && *usd < 0.0001:
-		return "<$0.0001"
-	case *usd > 0 && *usd < 1:
-		return fmt.Sprintf("$%.4f", *usd)
-	}
-	return fmt.Sprintf("$%.2f", *usd)
-}
-
 func elapsedText(r *schemas.Run) string {
 	end := time.Now()
 	if r.EndedAt != nil {
@@ -109,15 +82,4 @@ func elapsedText(r *schemas.Run) string {
 		return elapsed.Round(time.Millisecond).String()
 	}
 	return schemas.Duration(elapsed.Round(time.Second)).String()
-}
-
-// commandText shows where each argument begins and ends.
-func commandText(command []string) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		if words[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -162,6 +162,3 @@ func (t *topTile) tail(cols, rows int) []string {
 	}
 	return lines
 }
-
-// fit makes untrusted text one line of at most so many columns.
-func fit(text string, cols int) string { return runewidth.Truncate(inert(text), cols, "…") }

@@ -46,8 +46,7 @@ func createWorkspaceCommand() *cobra.Command {
 	set.SortFlags = false
 	set.StringVar(&spec.From, "from", "", "start with the files of this `SNAPSHOT`")
 	set.StringVar(&spec.Image, "image", "", "as for a run (default the snapshot's, else host)")
-	set.StringVar(&spec.Repo, "repo", "", "clone `URL[#REF]` into /work")
-	set.StringVar(&spec.RepoSecret, "repo-secret", "", "clone with the token in the stored secret `NAME`")
+	repoFlags(set, &spec.Repo, &spec.RepoSecret)
 	set.StringVar(&spec.Project, "project", "", "the project that it belongs to (default \"default\")")
 	set.BoolVar(&spec.Private, "private", false, "keep it and its runs to yourself and the tenant's admins")
 	set.StringVar(&spec.Size, "size", "", "one of \"runwall workspace sizes\" (default the snapshot's, else the first)")
@@ -57,7 +56,8 @@ func createWorkspaceCommand() *cobra.Command {
 	set.Var(spanFlag{&spec.IdleTimeout}, "idle", "stop it after this long without activity, or never (default: the operator's setting, at first 30m)")
 	noSnapshot := set.Bool("no-snapshot", false, "delete its files when it stops")
 	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		spec.Name, spec.Image, spec.SnapshotOnStop = args[0], absoluteIfRelative(spec.Image), new(!*noSnapshot)
+		spec.Name, spec.SnapshotOnStop = args[0], new(!*noSnapshot)
+		spec.Image, spec.Repo = absoluteIfRelative(spec.Image), absoluteIfRelative(spec.Repo)
 		w, err := c.CreateWorkspace(cmd.Context(), spec)
 		if err == nil {
 			err = awaitRunning(cmd, c, w.ID)

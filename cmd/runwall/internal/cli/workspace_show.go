@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -43,58 +42,28 @@ func sampleCells(sample *schemas.WorkspaceSample) []string {
 	return cells
 }
 
-func localTime(at *time.Time) string {
-	if at == nil {
-		return ""
-	}
-	return at.Local().Format(time.DateTime)
-}
-
-func spanText(span schemas.Duration) string {
-	if span == 0 {
-		return "none"
-	}
-	return span.String()
-}
-
 func showWorkspaceCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a workspace", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		w, err := c.Workspace(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		} else if *asJSON {
-			return printJSON(cmd, w)
-		}
-		if w.Outdated {
-			w.Image += " (a newer version is there: runwall workspace update)"
-		}
-		return printTable(cmd.OutOrStdout(), [][]string{
-			{"ID", w.ID}, {"Name", w.Name}, {"Status", strings.TrimSuffix(string(w.Status)+": "+w.Detail, ": ")},
-			{"Project", w.Project}, {"Owner", w.Owner}, {"Image", w.Image}, {"Repository", w.Repo}, {"Allowed", strings.Join(w.Allow, ", ")},
-			{"Size", fmt.Sprintf("%s (%g CPU, %s)", w.Size, w.CPUs, w.Memory)}, {"Storage", w.Storage.String()},
-			{"Lifetime", spanText(w.Lifetime)}, {"Idle timeout", spanText(w.IdleTimeout)}, {"Snapshot on stop", strconv.FormatBool(w.SnapshotOnStop)},
-			{"Started", localTime(w.StartedAt)}, {"Active", localTime(&w.ActiveAt)}, {"Stops", localTime(w.StopsAt)},
-			{"Runner", w.Runner}, {"Region", w.Region}, {"Link", c.URL() + "/dashboard/workspaces/" + w.ID},
+	return showCommand("show ID", "Show a workspace", (*client.Client).Workspace,
+		func(cmd *cobra.Command, c *client.Client, w schemas.Workspace) error {
+			if w.Outdated {
+				w.Image += " (a newer version is there: runwall workspace update)"
+			}
+			return printTable(cmd.OutOrStdout(), [][]string{
+				{"ID", w.ID}, {"Name", w.Name}, {"Status", strings.TrimSuffix(string(w.Status)+": "+w.Detail, ": ")},
+				{"Project", w.Project}, {"Owner", w.Owner}, {"Image", w.Image}, {"Repository", w.Repo}, {"Allowed", strings.Join(w.Allow, ", ")},
+				{"Size", fmt.Sprintf("%s (%g CPU, %s)", w.Size, w.CPUs, w.Memory)}, {"Storage", w.Storage.String()},
+				{"Lifetime", spanText(w.Lifetime)}, {"Idle timeout", spanText(w.IdleTimeout)}, {"Snapshot on stop", strconv.FormatBool(w.SnapshotOnStop)},
+				{"Started", localTime(w.StartedAt)}, {"Active", localTime(&w.ActiveAt)}, {"Stops", localTime(w.StopsAt)},
+				{"Runner", w.Runner}, {"Region", w.Region}, {"Link", c.URL() + "/dashboard/workspaces/" + w.ID},
+			})
 		})
-	})
-	return cmd
 }
 
 func usageCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "usage ID", Short: "List a workspace's CPU, memory and disk since its latest start", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		samples, err := c.WorkspaceUsage(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		return printList(cmd, *asJSON, samples, []string{"AT", "CPU", "MEMORY", "DISK"}, func(sample schemas.WorkspaceSample) []string {
+	return listOfCommand("usage ID", "List a workspace's CPU, memory and disk since its latest start", (*client.Client).WorkspaceUsage,
+		[]string{"AT", "CPU", "MEMORY", "DISK"}, func(sample schemas.WorkspaceSample) []string {
 			return append([]string{localTime(&sample.At)}, sampleCells(&sample)...)
 		})
-	})
-	return cmd
 }
 
 func sizesCommand() *cobra.Command {

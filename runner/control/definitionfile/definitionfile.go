@@ -1,18 +1,19 @@
-package definitions
+// Package definitionfile reads, checks and writes the definitions of agents and tools. It needs no server.
+package definitionfile
 
 import (
 	"github.com/runwall/runwall/runner/control/internal/yamlfile"
 	"github.com/runwall/runwall/schemas"
 )
 
-// MaxFileSize bounds the YAML of a definition.
-const MaxFileSize = yamlfile.MaxSize
+// MaxSize bounds the YAML of a definition.
+const MaxSize = yamlfile.MaxSize
 
 // ParseAgent reads and checks an agent's YAML. An error names its line.
-func ParseAgent(text []byte) (schemas.AgentDefinition, error) { return parse(text, checkAgent) }
+func ParseAgent(text []byte) (schemas.AgentDefinition, error) { return parse(text, CheckAgent) }
 
 // ParseTool reads and checks a tool's YAML. An error names its line.
-func ParseTool(text []byte) (schemas.ToolDefinition, error) { return parse(text, checkTool) }
+func ParseTool(text []byte) (schemas.ToolDefinition, error) { return parse(text, CheckTool) }
 
 // YAML writes a definition as ParseAgent and ParseTool read it.
 func YAML(definition any) ([]byte, error) { return yamlfile.Encode(definition) }

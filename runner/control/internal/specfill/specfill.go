@@ -1,4 +1,5 @@
-package definitions
+// Package specfill completes a RunSpec: from an agent's definition, and with its command's placeholders filled in.
+package specfill
 
 import (
 	"cmp"

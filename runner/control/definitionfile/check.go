@@ -1,10 +1,11 @@
-package definitions
+package definitionfile
 
 import (
 	"cmp"
 	"encoding/json/v2"
 
 	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/toolbox"
 	"github.com/runwall/runwall/schemas"
 )
@@ -14,16 +15,18 @@ const (
 	maxDescription    = 4 * schemas.KiB
 )
 
-func checkAgent(def *schemas.AgentDefinition) error {
-	spec := Apply(def, schemas.RunSpec{})
+// CheckAgent refuses an agent that cannot be saved.
+func CheckAgent(def *schemas.AgentDefinition) error {
+	spec := specfill.Apply(def, schemas.RunSpec{})
 	return cmp.Or(
 		checkCommon("agent", def.Name, def.Description, def.Command, def),
 		speccheck.Check(&spec),
-		speccheck.At("command", CheckCommand(def.Command)),
+		speccheck.At("command", specfill.CheckCommand(def.Command)),
 	)
 }
 
-func checkTool(def *schemas.ToolDefinition) error {
+// CheckTool refuses a tool that cannot be saved.
+func CheckTool(def *schemas.ToolDefinition) error {
 	return cmp.Or(
 		checkCommon("tool", def.Name, def.Description, def.Command, def),
 		speccheck.Check(&schemas.RunSpec{Command: def.Command, Limits: schemas.Limits{Timeout: def.Timeout}}),

@@ -1,4 +1,4 @@
-package definitions
+package specfill
 
 import (
 	"slices"
@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/runwall/runwall/runner/control/ready"
 	"github.com/runwall/runwall/schemas"
 )
 
@@ -58,22 +57,5 @@ func TestFlagsOverrideADefinition(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got) + cmp.Diff(want, Apply(&def, got)); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestYAMLIsReadBack(t *testing.T) {
-	awkward := schemas.AgentDefinition{
-		Name: "007", Description: "two\nlines: \u2028 \t", Tools: []string{}, Limits: schemas.Limits{CPUs: 0.5, Memory: schemas.GiB + 1, Disk: 3 * schemas.GiB},
-		Command: []string{"null", "", "~", "1.50", "- x", "{prompt}", "#", "\x1b\U0001F600"}, Env: map[string]string{"<<": "null", "1": ""},
-	}
-	for _, def := range append(ready.Agents(), awkward) {
-		text, err := YAML(def)
-		if err != nil {
-			t.Fatal(err)
-		}
-		got, err := ParseAgent(text)
-		if diff := cmp.Diff(def, got); err != nil || diff != "" {
-			t.Errorf("%v\n%s\n%s", err, diff, text)
-		}
 	}
 }
