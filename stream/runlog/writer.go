@@ -96,6 +96,19 @@ func (l *Log) Writer(ctx context.Context, tenant schemas.TenantID, id schemas.Ru
 	return l.newWriter(subject, at), nil
 }
 
+// Add appends an event to a run for one who is not its writer, however many come first.
+func (l *Log) Add(ctx context.Context, tenant schemas.TenantID, id schemas.RunID, event schemas.Event) error {
+	w, err := l.Writer(ctx, tenant, id)
+	if err != nil {
+		return err
+	}
+	for {
+		if _, err := w.Append(ctx, []schemas.Event{event}, nil); !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+}
+
 // End ends a run for one who is not its writer, and returns it. A run that has ended, or that only
 // (if not nil) does not accept, is returned as it is.
 func (l *Log) End(ctx context.Context, tenant schemas.TenantID, id schemas.RunID, ending schemas.Ending, only func(schemas.Run) bool) (schemas.Run, error) {

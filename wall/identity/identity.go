@@ -69,15 +69,11 @@ func (d *Directory) Run(ctx context.Context, ended func(key string)) error {
 		})
 	})
 	group.Go(func(ctx context.Context) error {
-		for {
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(sweepEvery):
-				// An expired credential is refused whether or not it is swept, so a failure can wait for the next time.
-				_ = d.endCredentials(ctx, func(c *credential) bool { return c.expired(d.now()) })
-			}
+		for bus.Pause(ctx, sweepEvery) == nil {
+			// An expired credential is refused whether or not it is swept, so a failure can wait for the next time.
+			_ = d.endCredentials(ctx, func(c *credential) bool { return c.expired(d.now()) })
 		}
+		return nil
 	})
 	return group.Wait()
 }

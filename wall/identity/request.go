@@ -25,10 +25,7 @@ func (d *Directory) SetCookie(c *fiber.Ctx, session string) {
 type accessKey struct{}
 
 // Attach notes with which credential a request came.
-func Attach(c *fiber.Ctx, a Access) {
-	c.Locals(accessKey{}, a)
-	c.Locals("credential", a.Key)
-}
+func Attach(c *fiber.Ctx, a Access) { c.Locals(accessKey{}, a) }
 
 // Of returns the credential with which a request came.
 func Of(c *fiber.Ctx) Access {

@@ -112,10 +112,7 @@ func (k *Keeper) warn(ctx context.Context, run *schemas.Run, cause, text string)
 	} else if err != nil {
 		return err
 	}
-	writer, err := k.cfg.Log.Writer(ctx, run.Tenant, run.ID)
-	for again := err == nil; again; again = errors.Is(err, runlog.ErrConflict) {
-		_, err = writer.Append(ctx, []schemas.Event{{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: text}}, nil)
-	}
+	err := k.cfg.Log.Add(ctx, run.Tenant, run.ID, schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: text})
 	if err == nil || errors.Is(err, schemas.ErrRunEnded) || errors.Is(err, schemas.ErrRunNotFound) {
 		return nil
 	}

@@ -3,7 +3,6 @@ package terminals
 import (
 	"context"
 	"encoding/json/v2"
-	"errors"
 	"net"
 	"net/http"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/bus"
 	"github.com/runwall/runwall/stream/display"
-	"github.com/runwall/runwall/stream/runlog"
 )
 
 const (
@@ -87,7 +85,8 @@ func (a *Attachment) Send(ctx context.Context, input schemas.TerminalInput) erro
 	if input.Cols != 0 || input.Rows != 0 {
 		input.Cols, input.Rows = terminal.Fit(input.Cols, input.Rows)
 		// First in the log, so that what the program redraws is played at the size that it was drawn for.
-		if err := a.recordSize(ctx, input.Cols, input.Rows); err != nil {
+		resize := schemas.Event{Type: schemas.EventResize, Cols: input.Cols, Rows: input.Rows}
+		if err := a.terminals.cfg.Log.Add(ctx, a.run.Tenant, a.run.ID, resize); err != nil {
 			return err
 		}
 	}
@@ -119,18 +118,6 @@ func (a *Attachment) write(ctx context.Context, message []byte) bool {
 		a.Close()
 	}
 	return err == nil
-}
-
-func (a *Attachment) recordSize(ctx context.Context, cols, rows int) error {
-	w, err := a.terminals.cfg.Log.Writer(ctx, a.run.Tenant, a.run.ID)
-	for err == nil {
-		_, err = w.Append(ctx, []schemas.Event{{Type: schemas.EventResize, Cols: cols, Rows: rows}}, nil)
-		if !errors.Is(err, runlog.ErrConflict) {
-			break
-		}
-		err = nil
-	}
-	return err
 }
 
 // Close leaves the terminal running.

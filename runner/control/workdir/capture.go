@@ -35,7 +35,7 @@ func (s *Store) Capture(ctx context.Context, work Work, workDir string, secrets 
 		return err
 	}
 	// A path in it may be anything.
-	err = errors.New("the changes to /work could not be kept: " + strings.ToValidUTF8(newMasker(secrets).name(err.Error()), "?"))
+	err = errors.New("the changes to /work could not be kept: " + strings.ToValidUTF8(newMasker(secrets).text(err.Error()), "?"))
 	return errors.Join(err, s.writeList(ctx, work.shelf().Key(changesBlob), changeList{Failure: err.Error()}))
 }
 

@@ -114,7 +114,7 @@ var errFound = errors.New("found")
 
 func (k *keeper) keepOne(packer *tree.Packer, c *change) error {
 	name := string(c.Path)
-	if masked := k.mask.name(name); masked != name && c.Before.Kind == tree.Absent {
+	if masked := k.mask.text(name); masked != name && c.Before.Kind == tree.Absent {
 		c.Path, c.Masked = []byte(masked), true
 	}
 	now := []byte{}
@@ -172,7 +172,7 @@ func (k *keeper) describe(c *change, now []byte) {
 	if c.Binary = was == nil || now == nil; c.Binary {
 		return
 	}
-	masked := []byte(k.mask.name(string(was)))
+	masked := []byte(k.mask.text(string(was)))
 	c.BeforeMasked = !bytes.Equal(masked, was)
 	k.hunks[string(c.Path)], c.Added, c.Deleted = patch.Hunks(masked, now)
 }

@@ -17,7 +17,7 @@ func newMasker(secrets map[string]string) masker {
 	return masker{redact.NewForFiles(secrets)}
 }
 
-func (m masker) name(text string) string {
+func (m masker) text(text string) string {
 	if m.redactor == nil {
 		return text
 	}

@@ -13,13 +13,14 @@ import (
 
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/fanout"
+	"github.com/runwall/runwall/wall/identity"
 	"github.com/runwall/runwall/wall/route"
 )
 
 const mediaType = "text/event-stream"
 
 // Routes returns the routes of streams. They take the connection over, so the server must keep
-// hijacked connections open. The local "credential" of a request is what Hub.Drop closes its stream by.
+// hijacked connections open.
 func Routes(hub *fanout.Hub) []route.Route {
 	return []route.Route{{
 		Method: http.MethodGet, Path: "/api/v1/runs/{id}/events",
@@ -46,7 +47,7 @@ func handler(hub *fanout.Hub, parse func(*fiber.Ctx) (fanout.Request, error)) ro
 		if err != nil {
 			return err
 		}
-		request.Credential, _ = c.Locals("credential").(string)
+		request.Credential = identity.Of(c).Key
 		c.Set(fiber.HeaderCacheControl, "no-store, no-transform")
 		stream, err := hub.Admit(c.UserContext(), caller, request)
 		if errors.Is(err, fanout.ErrFinished) {

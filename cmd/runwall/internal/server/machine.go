@@ -27,7 +27,6 @@ type diagnosis struct {
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
-		Short:   "Name what this machine lacks, and the cure",
 		Long:    "Checks that this machine can run the server and start a sandbox. It exits with 1 if something that is needed is missing.",
 		Example: "  runwall doctor\n  runwall doctor --json | jq -r .runsc",
 		Args:    cobra.NoArgs,
@@ -65,8 +64,7 @@ func (d diagnosis) String() string {
 
 func cleanupCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "cleanup",
-		Short: "Destroy the sandboxes that a stopped server left running",
+		Use: "cleanup",
 		Long: `Sandboxes outlive their server, so that a restart costs no run. This ends them, and removes their
 mounts and cgroups: do it before you delete a data directory. Their runs end as lost at the next start.`,
 		Example: "  runwall cleanup --data /var/lib/runwall",

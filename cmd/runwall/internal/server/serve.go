@@ -26,7 +26,7 @@ import (
 	"github.com/runwall/runwall/wall/httpd"
 )
 
-// Commands returns the commands that work on the server's machine.
+// Commands returns the commands that work on the server's machine. The help of runwall lists them, and has their one-line summaries.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{serveCommand(), doctorCommand(), cleanupCommand(), restoreCommand()}
 }
@@ -34,8 +34,7 @@ func Commands() []*cobra.Command {
 func serveCommand() *cobra.Command {
 	s := new(server)
 	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Run the whole of Runwall on this machine",
+		Use: "serve",
 		Long: `Runs the API, the dashboard, the runner, the event log and ClickHouse. The first start makes the
 tenant "default" and its owner, and writes owner.token into the data directory. Each start prints a
 sign-in link. Sandboxes go on while the server is stopped, and the next start takes them up again.

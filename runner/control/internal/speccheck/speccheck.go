@@ -30,7 +30,6 @@ const (
 	maxLabels    = 64
 	maxLabelKey  = 63
 	maxMounts    = 32
-	maxAllowed   = 256
 	maxSecrets   = 64
 	maxTools     = 256
 	maxPath      = 4096
@@ -135,9 +134,6 @@ func mounts(list []string) error {
 }
 
 func allow(list []string) error {
-	if len(list) > maxAllowed {
-		return tooMany("allowed hosts", len(list), maxAllowed)
-	}
 	_, err := allowlist.Parse(list)
 	return err
 }
@@ -237,7 +233,7 @@ func within[T ~int | ~int64 | ~float64](what string, value, least, most T) error
 
 func each(what string, items []string, most int, check func(string) error) error {
 	if len(items) > most {
-		return tooMany(what, len(items), most)
+		return schemas.Invalidf("%d %s are too many: a run may have %d", len(items), what, most)
 	}
 	for _, item := range items {
 		if err := check(item); err != nil {
@@ -245,8 +241,4 @@ func each(what string, items []string, most int, check func(string) error) error
 		}
 	}
 	return nil
-}
-
-func tooMany(what string, count, most int) error {
-	return schemas.Invalidf("%d %s are too many: a run may have %d", count, what, most)
 }
