@@ -12,7 +12,13 @@ test("a workspace is created, kept, stopped and resumed", async ({ tenant, page 
   await dialog.getByLabel("Name").fill("<b>shop</b>");
   await dialog.getByLabel("Lifetime").selectOption("2 hours");
   await expect(dialog.getByRole("radio", { name: /^small/ })).toBeChecked();
+  await dialog.getByLabel("Repository").fill("https://git.example.com/shop");
+  await dialog.getByLabel("Secret with its token").fill("NOT_STORED");
   await expectAccessible(page);
+  await button(dialog, "Review").click();
+  await expect(dialog).toContainText("NOT_STORED");
+  await button(dialog, "Back").click();
+  await dialog.getByLabel("Repository").clear();
   await button(dialog, "Review").click();
   await expect(dialog).toContainText("1 CPU · 2GiB");
   await button(dialog, "Create").click();

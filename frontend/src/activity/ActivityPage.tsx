@@ -7,7 +7,7 @@ import { Elapsed } from "../live/Elapsed";
 import { Chip, Cost, ScriptedChip, ShortId, StatusBadge } from "../ui/badges";
 import { DASH, formatTime } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { workspacePath } from "../workspaces/api";
 import { ParamField, RunFilters, useRunFilter } from "./filters";
@@ -28,7 +28,7 @@ export function ActivityPage(): ReactNode {
 function Runs(): ReactNode {
   const filter = useRunFilter();
   const pages = usePages<RunPage>("/runs", { ...filter, limit: 100 }, () => 5000);
-  if (!pages.data) return pages.error ? <Failure error={pages.error} retry={pages.refetch} /> : <Loading what="runs" />;
+  if (!pages.data) return <Pending what="runs" error={pages.error} retry={pages.refetch} />;
   const runs = pages.data.pages.flatMap((page) => page.runs);
   return (
     <>

@@ -1,11 +1,11 @@
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { CalendarClock } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/http";
 import { useMay } from "../api/me";
 import type { Retention } from "../api/wire.gen";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { TextField } from "../ui/fields";
 import { formatPlural } from "../ui/format";
 import { Notice } from "../ui/states";
@@ -35,42 +35,26 @@ function RetentionDialog({ days, onClose }: { days: number; onClose: () => void 
   const [text, setText] = useState(String(days));
   const wanted = Number(text);
   const shorter = wanted > 0 && wanted < days;
-  const save = useMutation({
-    mutationFn: () => api<Retention>("/retention", { method: "PUT", body: { days: wanted } }),
-    onSuccess: (retention) => {
-      client.setQueryData(queryKey, retention);
-      onClose();
-    },
-  });
+  const save = async (): Promise<unknown> =>
+    client.setQueryData(queryKey, await api<Retention>("/retention", { method: "PUT", body: { days: wanted } }));
   return (
-    <Dialog title="Retention" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate();
-        }}
-      >
-        <TextField
-          label="Days to keep a run after it ends"
-          hint="A run that is marked Keep stays, with the tools that it called."
-          type="number"
-          step="any"
-          required
-          value={text}
-          onChange={setText}
-        />
-        {shorter && (
-          <Notice tone="warn">Runs older than {formatPlural(wanted, "day")} will be removed for good.</Notice>
-        )}
-        {save.error && <Notice tone="bad">{save.error.message}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant={shorter ? "danger" : "primary"} disabled={save.isPending}>
-            {shorter ? "Save and remove older runs" : "Save"}
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog
+      title="Retention"
+      action={shorter ? "Save and remove older runs" : "Save"}
+      danger={shorter}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <TextField
+        label="Days to keep a run after it ends"
+        hint="A run that is marked Keep stays, with the tools that it called."
+        type="number"
+        step="any"
+        required
+        value={text}
+        onChange={setText}
+      />
+      {shorter && <Notice tone="warn">Runs older than {formatPlural(wanted, "day")} will be removed for good.</Notice>}
+    </FormDialog>
   );
 }

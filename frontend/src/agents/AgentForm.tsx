@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Agent, Format } from "../api/wire.gen";
-import { DefinitionForm, Section, useDraft } from "../definitions/DefinitionForm";
-import { Checkbox, type Option, Select, TextArea, TextField } from "../ui/fields";
+import { DefinitionForm, Section, useFields } from "../definitions/DefinitionForm";
+import { Checkbox, including, type Option, Select, TextArea, TextField } from "../ui/fields";
 import { draftOf, settingsOf } from "./draft";
 import { Permissions } from "./Permissions";
 
@@ -28,11 +28,6 @@ const gateways: readonly Option<string>[] = [
   { value: "anthropic?,openai?,gemini?", label: "Each whose key is stored" },
 ];
 
-/** The usual choices, and the agent's own where it is none of them. */
-function gatewaysWith(own = ""): readonly Option<string>[] {
-  return gateways.some(({ value }) => value === own) ? gateways : [...gateways, { value: own, label: own }];
-}
-
 const REMOVE = {
   action: "Remove",
   effect: "Its runs are kept. Steps of missions that have yet to start it will fail.",
@@ -40,7 +35,7 @@ const REMOVE = {
 const RESET = { action: "Reset", effect: "Your changes are dropped, and the agent that Runwall ships comes back." };
 
 export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: readonly string[] }): ReactNode {
-  const [draft, bind] = useDraft(() => draftOf(agent));
+  const [draft, bind] = useFields(() => draftOf(agent));
   const removal = agent?.saved ? (agent.ready ? RESET : REMOVE) : undefined;
   return (
     <DefinitionForm kind="agent" existing={agent?.name} taken={taken} read={() => settingsOf(draft)} removal={removal}>
@@ -88,12 +83,12 @@ export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: r
           )}
           <Select
             label="Gateway"
-            options={gatewaysWith(agent?.gateway)}
+            options={including(gateways, agent?.gateway)}
             hint="The runner holds the API's key, and meters the cost."
             {...bind("gateway")}
           />
           <TextField label="Allowed hosts" className="mono" placeholder="api.example.com:443" {...bind("allow")} />
-          <Select label="Class" options={classes} {...bind("class")} />
+          <Select label="Class" options={including(classes, agent?.class)} {...bind("class")} />
           <TextField
             label="Secrets"
             className="mono"
@@ -126,9 +121,9 @@ export function AgentForm({ agent, taken }: { agent: Agent | undefined; taken: r
         <TextField label="Wait for a person" placeholder="1h" {...bind("answer_timeout")} />
       </Section>
       <Section title="Limits">
-        <TextField label="CPUs" type="number" min={0.01} step="any" placeholder="2" {...bind("cpus")} />
-        <TextField label="Memory" placeholder="2GiB" {...bind("memory")} />
-        <TextField label="Disk" placeholder="10GiB" {...bind("disk")} />
+        <TextField label="CPUs" type="number" min={0.01} step="any" placeholder="The default" {...bind("cpus")} />
+        <TextField label="Memory" placeholder="The default" hint="Such as 4GiB" {...bind("memory")} />
+        <TextField label="Disk" placeholder="The default" hint="Such as 20GiB" {...bind("disk")} />
         <TextField label="Processes" type="number" min={1} placeholder="1024" {...bind("processes")} />
         <TextField label="Timeout" placeholder="24h" {...bind("timeout")} />
         <TextField label="Budget (USD)" type="number" min={0} step="any" placeholder="None" {...bind("budget")} />

@@ -1,9 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useSyncExternalStore } from "react";
 import { Link, useParams } from "wouter";
-import { api } from "../api/http";
-import type { Agent, RunPage } from "../api/wire.gen";
+import { hasEnded } from "../api/runs";
+import type { Agent } from "../api/wire.gen";
 import { ListPage, SettingsPage } from "../definitions/DefinitionPages";
+import { live } from "../live/live";
 import { Chip } from "../ui/badges";
 import { DASH } from "../ui/format";
 import { LiveSandboxLink } from "../ui/LiveSandboxLink";
@@ -53,12 +53,9 @@ const columns: readonly Column<Agent>[] = [
 ];
 
 function InFlight({ agent, className }: { agent: string; className?: string }): ReactNode {
-  const { data } = useQuery({
-    queryKey: ["in flight"],
-    queryFn: ({ signal }) => api<RunPage>("/runs", { query: { status: "queued,running", limit: 1000 }, signal }),
-    refetchInterval: 1000,
+  const run = useSyncExternalStore(live.runs.subscribe, () => {
+    const open = [...live.runs.get().values()].filter((one) => one.agent === agent && !hasEnded(one));
+    return (open.find((one) => one.status === "running") ?? open[0])?.id;
   });
-  const runs = data?.runs.filter((run) => run.agent === agent) ?? [];
-  const run = runs.find((one) => one.status === "running") ?? runs[0];
-  return <LiveSandboxLink run={run?.id} className={className} />;
+  return <LiveSandboxLink run={run} className={className} />;
 }

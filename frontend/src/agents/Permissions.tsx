@@ -18,7 +18,7 @@ const labels: Record<string, string> = {
   [ASK_TOOL]: "Questions to a person",
 };
 
-function optionsOf(tool: string): Option<Chosen[string]>[] {
+function choicesFor(tool: string): Option<Chosen[string]>[] {
   return [
     { value: "", label: tool === EVERY_TOOL ? "Allow (default)" : "As every tool" },
     { value: "allow", label: "Allow" },
@@ -36,7 +36,7 @@ export function Permissions({ value, onChange }: { value: Chosen; onChange: (val
     <Select
       key={tool}
       label={named.get(tool) ?? tool}
-      options={optionsOf(tool)}
+      options={choicesFor(tool)}
       value={chosen.get(tool) ?? ""}
       onChange={(permission) => onChange({ ...value, [tool]: permission })}
     />

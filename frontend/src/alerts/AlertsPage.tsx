@@ -10,7 +10,7 @@ import { Confirm } from "../ui/Dialog";
 import { Facts } from "../ui/Facts";
 import { formatPlural, formatTime } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { ChannelDialog } from "./ChannelDialog";
 import { causes, changeChannel, channelsKey } from "./channels";
 import "./alerts.css";
@@ -33,7 +33,7 @@ export function AlertsPage(): ReactNode {
   );
   return (
     <Page title="Alerts" summary="Who is told when a run fails, needs a person or passes its budget" actions={add}>
-      {!data && (error ? <Failure error={error} retry={refetch} /> : <Loading />)}
+      {!data && <Pending error={error} retry={refetch} />}
       {data?.length === 0 && (
         <Empty icon={Bell} title="No alerts are sent yet">
           <p>

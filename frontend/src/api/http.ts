@@ -66,6 +66,11 @@ export function isTemporary(error: unknown): boolean {
   return status !== undefined && (status === 0 || status === 429 || status >= 500);
 }
 
+/** How long to wait after so many failures. It doubles, and is jittered so that browsers do not all return at once. */
+export function retryPause(failures: number, firstMs: number, longestMs: number): number {
+  return Math.min(longestMs, firstMs * 2 ** failures) * (0.5 + Math.random() / 2);
+}
+
 function problemDetail(text: string): string | undefined {
   try {
     const { detail } = JSON.parse(text) as { detail?: unknown };

@@ -1,4 +1,4 @@
-import type { Run } from "./wire.gen";
+import type { Run, Tokens } from "./wire.gen";
 
 export function hasEnded(run: Pick<Run, "status">): boolean {
   return run.status !== "queued" && run.status !== "running";
@@ -7,6 +7,10 @@ export function hasEnded(run: Pick<Run, "status">): boolean {
 /** Milliseconds since dispatch; it stops when the run does. */
 export function elapsedMs(run: Run, now: number): number {
   return Math.max(0, (run.ended_at ? Date.parse(run.ended_at) : now) - Date.parse(run.dispatched_at));
+}
+
+export function allTokens(tokens: Tokens): number {
+  return tokens.input + tokens.cache_read + tokens.cache_write + tokens.output;
 }
 
 /** A moment as a link names it: rounded up to the microsecond, so that it shows all that had appeared by then. */
@@ -35,8 +39,11 @@ const reasons: Record<string, string> = {
 };
 
 /** Why a run ended, in a few words; empty while it is live. */
-export function reasonText(run: Pick<Run, "reason" | "exit_code" | "signal">): string {
+export function reasonText(run: Pick<Run, "reason" | "exit_code" | "signal" | "detail">): string {
   if (run.reason === "exit" && run.exit_code !== null) return `exit ${run.exit_code}`;
   if (run.reason === "signal" && run.signal) return `signal ${run.signal}`;
+  // The reason "user" also stands for these stops, which only their detail tells apart.
+  if (run.reason === "user" && run.detail?.startsWith("its workspace")) return "with its workspace";
+  if (run.reason === "user" && /^(its caller|the run that called)/.test(run.detail ?? "")) return "with its caller";
   return reasons[run.reason] ?? run.reason.replaceAll("_", " ");
 }

@@ -1,13 +1,13 @@
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Wallet } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/http";
 import { useMay } from "../api/me";
 import type { Budget } from "../api/wire.gen";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { TextField } from "../ui/fields";
-import { capitalize, formatCost } from "../ui/format";
+import { formatCost } from "../ui/format";
 import { Notice } from "../ui/states";
 import { BudgetMeter } from "./BudgetMeter";
 
@@ -43,44 +43,24 @@ function BudgetDialog({ budget, onClose }: { budget: Budget; onClose: () => void
   const client = useQueryClient();
   const [text, setText] = useState(String(budget.monthly_usd || ""));
   const wanted = Number(text);
-  const save = useMutation({
-    mutationFn: () => api<Budget>("/budget", { method: "PUT", body: { monthly_usd: wanted } }),
-    onSuccess: (saved) => {
-      client.setQueryData(queryKey, saved);
-      onClose();
-    },
-  });
+  const save = async (): Promise<unknown> =>
+    client.setQueryData(queryKey, await api<Budget>("/budget", { method: "PUT", body: { monthly_usd: wanted } }));
   return (
-    <Dialog title="Monthly budget" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate();
-        }}
-      >
-        <TextField
-          label="US dollars for each calendar month (UTC)"
-          hint="Runs are warned at 80%, and stopped at 100%. Leave it empty for no budget."
-          type="number"
-          min={0.01}
-          step="any"
-          value={text}
-          onChange={setText}
-        />
-        {wanted > 0 && wanted <= budget.spent_usd && (
-          <Notice tone="warn">
-            {formatCost(budget.spent_usd)} is spent already, so every run that uses a model will be stopped.
-          </Notice>
-        )}
-        {save.error && <Notice tone="bad">{capitalize(save.error.message)}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={save.isPending}>
-            Save
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog title="Monthly budget" action="Save" onSubmit={save} onClose={onClose}>
+      <TextField
+        label="US dollars for each calendar month (UTC)"
+        hint="Runs are warned at 80%, and stopped at 100%. Leave it empty for no budget."
+        type="number"
+        min={0.01}
+        step="any"
+        value={text}
+        onChange={setText}
+      />
+      {wanted > 0 && wanted <= budget.spent_usd && (
+        <Notice tone="warn">
+          {formatCost(budget.spent_usd)} is spent already, so every run that uses a model will be stopped.
+        </Notice>
+      )}
+    </FormDialog>
   );
 }

@@ -7,7 +7,8 @@ import { hasEnded } from "../api/runs";
 import type { Changes, FileChange, Run } from "../api/wire.gen";
 import { Button } from "../ui/Button";
 import { capitalize, formatCount, formatPlural } from "../ui/format";
-import { Empty, Failure, Loading } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
+import { workspacePath } from "../workspaces/api";
 import { Counts, FileCard } from "./FileCard";
 import { History } from "./History";
 import { Leave } from "./Leave";
@@ -23,7 +24,7 @@ export function ChangesPanel({ run }: { run: Run }): ReactNode {
   return (
     <section className="changes" aria-label="Changes">
       {hasEnded(run) ? (
-        <Loaded key={run.id} base={`/runs/${run.id}/changes`} run={run.id} />
+        <Compared key={run.id} base={`/runs/${run.id}/changes`} run={run.id} />
       ) : (
         <Empty icon={FileClock} title="The run is still going">
           <p>Its changes are stored when it ends, however it ends.</p>
@@ -35,7 +36,7 @@ export function ChangesPanel({ run }: { run: Run }): ReactNode {
 
 /** How a workspace's /work differs from what it began with. It is compared again whenever `stamp` changes, and now and then. */
 export function WorkspaceChanges({ workspace, stamp }: { workspace: string; stamp: string }): ReactNode {
-  const base = `/workspaces/${workspace}/changes`;
+  const base = workspacePath(workspace, "changes");
   useEffect(() => {
     const compare = (): Promise<void> =>
       queryClient.invalidateQueries({ queryKey: [base, "list"] }, { cancelRefetch: false });
@@ -45,17 +46,17 @@ export function WorkspaceChanges({ workspace, stamp }: { workspace: string; stam
   }, [base, stamp]);
   return (
     <section className="changes" aria-label="Changes">
-      <Loaded key={base} base={base} />
+      <Compared key={base} base={base} />
     </section>
   );
 }
 
-function Loaded({ base, run }: { base: string; run?: string }): ReactNode {
+function Compared({ base, run }: { base: string; run?: string }): ReactNode {
   const { data, error, refetch } = useQuery({
     queryKey: [base, "list"],
     queryFn: ({ signal }) => api<Changes>(base, { signal }),
   });
-  if (!data) return error ? <Failure error={error} retry={refetch} /> : <Loading what="the changes" />;
+  if (!data) return <Pending what="the changes" error={error} retry={refetch} />;
   if (data.note) {
     return (
       <Empty icon={FileQuestion} title="No changes are kept here">

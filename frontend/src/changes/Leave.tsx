@@ -6,9 +6,11 @@ import { useMay } from "../api/me";
 import type { Approval, Checkout, PushRequest } from "../api/wire.gen";
 import { Button, CopyButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
+import { saveFile } from "../ui/download";
+import { FormDialog } from "../ui/FormDialog";
 import { Checkbox, TextField } from "../ui/fields";
-import { capitalize, formatPlural, shortId } from "../ui/format";
-import { Notice } from "../ui/states";
+import { formatCommand, formatPlural, shortId } from "../ui/format";
+import { ErrorNotice } from "../ui/states";
 
 /** How many paths one address names, so that it stays short enough for any server. */
 const PATHS_AT_ONCE = 20;
@@ -45,7 +47,7 @@ export function Leave(props: LeaveProps): ReactNode {
           Push
         </Button>
       )}
-      {download.error && <Notice tone="bad">{capitalize(download.error.message)}</Notice>}
+      <ErrorNotice error={download.error} />
       {asking === "apply" && run && <ApplyDialog {...props} run={run} onClose={close} />}
       {asking === "push" && run && <PushDialog {...props} run={run} onClose={close} />}
     </>
@@ -57,21 +59,13 @@ async function savePatch(base: string, name: string, paths: string[] = []): Prom
   for (let at = 0; at === 0 || at < paths.length; at += PATHS_AT_ONCE) {
     parts.push(await (await call(apiUrl(`${base}/patch`, { path: paths.slice(at, at + PATHS_AT_ONCE) }))).blob());
   }
-  const link = Object.assign(document.createElement("a"), { download: `${name}.patch` });
-  link.href = URL.createObjectURL(new Blob(parts));
-  link.click();
-  URL.revokeObjectURL(link.href);
+  saveFile(`${name}.patch`, parts);
 }
 
 type DialogProps = LeaveProps & { run: string; onClose: () => void };
 
-/** Quotes a name that a run chose for the shell that it will be pasted into. */
-function quote(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 function ApplyDialog({ run, count, paths, onClose }: DialogProps): ReactNode {
-  const command = [`runwall apply ${shortId(run)} . --yes`, ...(paths ? ["--", ...paths.map(quote)] : [])].join(" ");
+  const command = formatCommand(["runwall", "apply", shortId(run), ".", "--yes", ...(paths ? ["--", ...paths] : [])]);
   return (
     <Dialog title={`Apply ${formatPlural(count, "file")}`} onClose={onClose}>
       <p>Run this in the folder that is to get them. It writes nothing if one of them has changed there meanwhile.</p>
@@ -92,35 +86,24 @@ function PushDialog({ base, run, checkout, count, paths, onClose }: DialogProps)
   const [title, setTitle] = useState("");
   const [pull, setPull] = useState(true);
   const body: PushRequest = { branch: branch.trim(), title, pull_request: pull, paths };
-  const push = useMutation({
-    mutationFn: () => api<Approval>(`${base}/push`, { method: "POST", body }),
-    onSuccess: onClose,
-    // The branch may be there even if its pull request is not.
-    onSettled: () => queries.invalidateQueries({ queryKey: [base, "list"] }),
-  });
+  // The list is read again either way: the branch may be there even if its pull request is not.
+  const push = (): Promise<Approval> =>
+    api<Approval>(`${base}/push`, { method: "POST", body }).finally(() =>
+      queries.invalidateQueries({ queryKey: [base, "list"] }),
+    );
   return (
-    <Dialog title={`Push ${formatPlural(count, "file")}`} onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          push.mutate();
-        }}
-      >
-        <p>
-          They go to <span className="mono">{checkout?.url}</span>, on top of the commit that the run began with.
-        </p>
-        <TextField label="New branch" className="mono" required value={branch} onChange={setBranch} />
-        <TextField label="Title" placeholder="From the run's commit or prompt" value={title} onChange={setTitle} />
-        <Checkbox label="Open a pull request" value={pull} onChange={setPull} />
-        {push.error && <Notice tone="bad">{capitalize(push.error.message)}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={push.isPending}>
-            {push.isPending ? "Pushing…" : "Approve and push"}
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog
+      title={`Push ${formatPlural(count, "file")}`}
+      action="Approve and push"
+      onSubmit={push}
+      onClose={onClose}
+    >
+      <p>
+        They go to <span className="mono">{checkout?.url}</span>, on top of the commit that the run began with.
+      </p>
+      <TextField label="New branch" className="mono" required value={branch} onChange={setBranch} />
+      <TextField label="Title" placeholder="From the run's commit or prompt" value={title} onChange={setTitle} />
+      <Checkbox label="Open a pull request" value={pull} onChange={setPull} />
+    </FormDialog>
   );
 }

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { changeSession, sessionPath } from "../sessions/api";
 import { Button, IconButton } from "../ui/Button";
 import { useDraft } from "../ui/draft";
-import { Notice } from "../ui/states";
+import { ErrorNotice } from "../ui/states";
 
 interface ComposerProps {
   session: string;
@@ -29,7 +29,7 @@ export function Composer({ session, talk, name, onStop }: ComposerProps): ReactN
   };
   return (
     <div className="composer">
-      {send.error && <Notice tone="bad">{send.error.message}</Notice>}
+      <ErrorNotice error={send.error} />
       <div className="composer-box">
         <textarea
           aria-label={`Message to ${name}`}

@@ -6,7 +6,7 @@ import type { MessagePage, Conversation as Talk } from "../api/wire.gen";
 import { changeSession, sessionPath, useSessionAction } from "../sessions/api";
 import { conversationName, useScreen } from "../sessions/screen";
 import { Button, IconButton } from "../ui/Button";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, ErrorNotice, Notice, Pending } from "../ui/states";
 import { Composer } from "./Composer";
 import { Exchange, Said } from "./Exchange";
 import "./conversation.css";
@@ -51,7 +51,7 @@ export function Conversation({ talk }: { talk: Talk }): ReactNode {
             </Button>
           )}
           {history.data?.pages[0]?.behind && <Notice tone="warn">History is away: older messages are missing.</Notice>}
-          {!past && (history.error ? <Failure error={history.error} retry={refetch} /> : <Loading what="messages" />)}
+          {!past && <Pending what="messages" error={history.error} retry={refetch} />}
           {past?.length === 0 && ahead.length === 0 && (
             <Empty icon={MessagesSquare} title={`Talk to ${talk.agent}`}>
               <p>Each message is a run, and the agent remembers those before it.</p>
@@ -74,7 +74,7 @@ export function Conversation({ talk }: { talk: Talk }): ReactNode {
               {mayAct && <Button onClick={() => retry.mutate()}>Try again</Button>}
             </Notice>
           )}
-          {failure && <Notice tone="bad">{failure.message}</Notice>}
+          <ErrorNotice error={failure} />
         </div>
       </div>
       {mayAct && session.status !== "ended" && (

@@ -7,14 +7,14 @@ import { Markdown } from "../documents/Markdown";
 import { useInbox } from "../inbox/useInbox";
 import { WaitingItem } from "../inbox/WaitingItem";
 import { live } from "../live/live";
-import { type Entry, entriesOf, plainText } from "../replay/entries";
+import { type Entry, entriesOf, plainText, weightOf } from "../replay/entries";
 import { runPagePath } from "../replay/paths";
-import { usePages } from "../replay/usePages";
+import { useRunPages } from "../replay/useRunPages";
 import { capitalize, formatCost, formatDuration, formatTime } from "../ui/format";
 import { Failure, Notice } from "../ui/states";
 import "../inbox/inbox.css";
 
-/** So many characters of an answer are shown here. An event counts for 200 more. */
+/** So many characters of an answer are shown here. */
 const MAX_SHOWN = 500_000;
 
 export function Said({ message, children }: { message: Message; children?: ReactNode }): ReactNode {
@@ -30,9 +30,8 @@ export function Said({ message, children }: { message: Message; children?: React
 export const Exchange = memo(function Exchange({ message, run: listed }: { message: Message; run: Run }): ReactNode {
   const streamed = useSyncExternalStore(live.runs.subscribe, () => live.runs.get().get(listed.id));
   const run = streamed && streamed.seq > listed.seq ? streamed : listed;
-  const roomLeft = (pages: readonly TranscriptPage[]): boolean =>
-    pages.flatMap((page) => page.events).reduce((n, e) => n + 200 + (e.text?.length ?? 0), 0) < MAX_SHOWN;
-  const { pages, behind, error, retry } = usePages<TranscriptPage>(run, "transcript", roomLeft);
+  const roomLeft = (pages: readonly TranscriptPage[]): boolean => weightOf(pages) < MAX_SHOWN;
+  const { pages, behind, error, retry } = useRunPages<TranscriptPage>(run, "transcript", roomLeft);
   const entries = useMemo(() => entriesOf(pages?.flatMap((page) => page.events) ?? []), [pages]);
   return (
     <>

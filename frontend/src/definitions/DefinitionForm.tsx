@@ -5,8 +5,7 @@ import { api } from "../api/http";
 import { useMay } from "../api/me";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
-import { capitalize } from "../ui/format";
-import { Notice } from "../ui/states";
+import { ErrorNotice, Notice } from "../ui/states";
 import "./definitions.css";
 
 interface FormProps {
@@ -54,7 +53,7 @@ export function DefinitionForm({ kind, existing, taken, read, removal, children 
       <fieldset className="stack" disabled={!mayChange}>
         {children}
       </fieldset>
-      {save.error && <Notice tone="bad">{capitalize(save.error.message)}</Notice>}
+      <ErrorNotice error={save.error} />
       {mayChange && (
         <div className="row">
           <Button type="submit" variant="primary" disabled={save.isPending}>
@@ -100,7 +99,7 @@ export interface Binding<Value> {
 }
 
 /** A form's values, and a function that gives the props which tie a field to one of them. */
-export function useDraft<Draft>(
+export function useFields<Draft>(
   initial: () => Draft,
 ): [Draft, <Key extends keyof Draft>(key: Key) => Binding<Draft[Key]>] {
   const [draft, setDraft] = useState(initial);

@@ -5,8 +5,9 @@ import { Link, useParams } from "wouter";
 import { api } from "../api/http";
 import { useMay } from "../api/me";
 import { capitalize } from "../ui/format";
+import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
 
 type Kind = "agent" | "tool";
 
@@ -19,10 +20,6 @@ function useDefinitions<Definition>(kind: Kind): UseQueryResult<Definition[]> {
     queryFn: ({ signal }) => api<Definition[]>(`/${kind}s`, { signal }),
     refetchInterval: 3000,
   });
-}
-
-function Pending({ query }: { query: UseQueryResult }): ReactNode {
-  return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
 }
 
 interface ListProps<Definition> {
@@ -42,7 +39,7 @@ export function ListPage<Definition>({ kind, summary, children }: ListProps<Defi
   );
   return (
     <Page title={capitalize(`${kind}s`)} summary={summary} actions={add}>
-      {query.data ? children(query.data) : <Pending query={query} />}
+      <Loaded query={query}>{children}</Loaded>
     </Page>
   );
 }
@@ -69,7 +66,7 @@ export function SettingsPage<Definition extends { name: string }>(props: Setting
       actions={actions}
     >
       {!all ? (
-        <Pending query={query} />
+        <Pending error={query.error} retry={query.refetch} />
       ) : definition || name === NEW ? (
         children(
           definition,

@@ -1,9 +1,9 @@
 import { ClipboardPaste, ExternalLink } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Absent, Panel } from "../inside/Panel";
-import { wayPath } from "../inside/paths";
 import { IconButton } from "../ui/Button";
 import { Checkbox } from "../ui/fields";
+import { workspacePath } from "../workspaces/api";
 import { useViewer } from "./useViewer";
 import "./desktop.css";
 
@@ -30,7 +30,7 @@ export function DesktopPanel({ workspace, fullPage }: { workspace: string; fullP
       {!fullPage && (
         <a
           className="button quiet"
-          href={`/dashboard${wayPath(workspace, "desktop")}`}
+          href={`/dashboard${workspacePath(workspace, "desktop")}`}
           target="_blank"
           rel="noopener"
           aria-label="Open in a new tab"

@@ -1,7 +1,8 @@
 import type RFB from "@novnc/novnc";
 import { type RefObject, useEffect, useState } from "react";
 import { api, apiUrl } from "../api/http";
-import { insideRoute, REFRESH_MS, socketUrl } from "../inside/paths";
+import { REFRESH_MS, socketUrl } from "../inside/paths";
+import { workspacePath } from "../workspaces/api";
 
 export interface Viewer {
   /** Set while it is connected. */
@@ -14,7 +15,7 @@ export interface Viewer {
 export function useViewer(workspace: string, hostRef: RefObject<HTMLElement | null>): Viewer {
   const [viewer, setViewer] = useState<Viewer>({});
   useEffect(() => {
-    const route = insideRoute(workspace, "desktop");
+    const route = workspacePath(workspace, "desktop");
     const closed = new AbortController();
     const { signal } = closed;
     let connected: RFB | undefined;

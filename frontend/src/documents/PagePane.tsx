@@ -6,8 +6,9 @@ import { changeSession, sessionPath } from "../sessions/api";
 import { useScreen } from "../sessions/screen";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
+import { saveFile } from "../ui/download";
 import { capitalize } from "../ui/format";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { forSpreadsheets } from "./csv";
 import { pageKinds } from "./kinds";
 import { Markdown } from "./Markdown";
@@ -19,7 +20,7 @@ import "./documents.css";
 export function PagePane({ name, onDeleted }: { name: string; onDeleted: () => void }): ReactNode {
   const editor = usePage(useScreen().session.id, name);
   if (statusOf(editor.readError) === 404) return <Empty icon={FileX} title="This page has been deleted" />;
-  if (!editor.page) return editor.readError ? <Failure error={editor.readError} /> : <Loading what="the page" />;
+  if (!editor.page) return <Pending what="the page" error={editor.readError} />;
   return <Editor page={editor.page} editor={editor} onDeleted={onDeleted} />;
 }
 
@@ -94,9 +95,5 @@ function Editor({
 
 function download({ name, kind }: SessionPage, text: string): void {
   const ending = pageKinds[kind]?.ending ?? "";
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([kind === "sheet" ? forSpreadsheets(text) : text]));
-  link.download = name.endsWith(ending) ? name : name + ending;
-  link.click();
-  URL.revokeObjectURL(link.href);
+  saveFile(name.endsWith(ending) ? name : name + ending, [kind === "sheet" ? forSpreadsheets(text) : text]);
 }

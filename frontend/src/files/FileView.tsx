@@ -7,10 +7,8 @@ import { Absent, Panel, stillGood } from "../inside/Panel";
 import { REFRESH_MS } from "../inside/paths";
 import { Button } from "../ui/Button";
 import { capitalize } from "../ui/format";
-import { Empty, Notice } from "../ui/states";
-import { fileUrl, readText, writeFile } from "./api";
-
-const PICTURE = /\.(png|jpe?g|gif|webp|avif)$/;
+import { Empty, ErrorNotice } from "../ui/states";
+import { fileUrl, isPicture, readText, writeFile } from "./api";
 
 interface Draft {
   text: string;
@@ -30,7 +28,7 @@ export function FileView({ workspace, path, trail }: { workspace: string; path: 
   const query = useQuery({
     queryKey,
     queryFn: () => readText(workspace, path),
-    enabled: !PICTURE.test(path),
+    enabled: !isPicture(path),
     refetchInterval: ({ state }) => (isUnshowable(state.error) ? false : REFRESH_MS),
   });
   const [draft, showDraft] = useState(drafts.get(url));
@@ -80,8 +78,8 @@ export function FileView({ workspace, path, trail }: { workspace: string; path: 
   );
   return (
     <Panel label="Files" bar={bar}>
-      {save.error && <Notice tone="bad">{capitalize(save.error.message)}.</Notice>}
-      {PICTURE.test(path) ? (
+      <ErrorNotice error={save.error} />
+      {isPicture(path) ? (
         <img className="file-picture" src={url} alt={path} />
       ) : shown ? (
         <textarea

@@ -5,11 +5,12 @@ import { useMay } from "../api/me";
 import type { File as WorkspaceFile } from "../api/wire.gen";
 import { Absent, Panel, stillGood } from "../inside/Panel";
 import { REFRESH_MS } from "../inside/paths";
-import { Button, IconButton } from "../ui/Button";
-import { Confirm, Dialog } from "../ui/Dialog";
+import { IconButton } from "../ui/Button";
+import { Confirm } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { TextField } from "../ui/fields";
-import { capitalize, formatBytes, formatCount, formatTime } from "../ui/format";
-import { Empty, Notice } from "../ui/states";
+import { formatBytes, formatCount, formatTime } from "../ui/format";
+import { Empty, ErrorNotice, Notice } from "../ui/states";
 import { listFiles, NEW_FILE, removeFile, writeFile } from "./api";
 
 interface FolderViewProps {
@@ -72,7 +73,7 @@ export function FolderView({ workspace, path, trail, onOpen }: FolderViewProps):
   return (
     <Panel label="Files" bar={bar}>
       {upload.isPending && <Notice>Uploading…</Notice>}
-      {upload.error && <Notice tone="bad">{capitalize(upload.error.message)}</Notice>}
+      <ErrorNotice error={upload.error} />
       {list?.truncated && <Notice>Only the first {formatCount(list.entries.length)} entries are listed.</Notice>}
       {!list ? (
         <Absent what="files" error={query.error} retry={query.refetch} />
@@ -134,32 +135,17 @@ function foldersFirst(a: WorkspaceFile, b: WorkspaceFile): number {
 
 function NewFile({ create, onClose }: { create: (name: string) => Promise<void>; onClose: () => void }): ReactNode {
   const [name, setName] = useState("");
-  const attempt = useMutation({ mutationFn: create });
+  const submit = (): Promise<void> => create(name.trim().replace(/^\/+/, ""));
   return (
-    <Dialog title="New file" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          attempt.mutate(name.trim().replace(/^\/+/, ""));
-        }}
-      >
-        <TextField
-          label="Name"
-          hint="Folders in it are made too."
-          className="mono"
-          required
-          value={name}
-          onChange={setName}
-        />
-        {attempt.error && <Notice tone="bad">{capitalize(attempt.error.message)}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button variant="primary" type="submit" disabled={attempt.isPending}>
-            Create
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog title="New file" action="Create" onSubmit={submit} onClose={onClose}>
+      <TextField
+        label="Name"
+        hint="Folders in it are made too."
+        className="mono"
+        required
+        value={name}
+        onChange={setName}
+      />
+    </FormDialog>
   );
 }

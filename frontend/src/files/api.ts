@@ -1,21 +1,25 @@
 import { ApiError, api, apiUrl, call } from "../api/http";
 import type { FileList, File as WorkspaceFile } from "../api/wire.gen";
-import { insideRoute } from "../inside/paths";
 import { formatBytes } from "../ui/format";
+import { workspacePath } from "../workspaces/api";
 
 /** The largest file that is shown as text. */
-export const MAX_TEXT = 2 * 1024 * 1024;
+const MAX_TEXT = 2 * 1024 * 1024;
 
 /** In place of a version: the file must not exist yet. */
 export const NEW_FILE = "new";
 
 /** A path is relative to /work, or absolute in the sandbox. */
 export function fileUrl(workspace: string, path: string): string {
-  return apiUrl(insideRoute(workspace, "file"), { path });
+  return apiUrl(workspacePath(workspace, "file"), { path });
+}
+
+export function isPicture(path: string): boolean {
+  return /\.(png|jpe?g|gif|webp|avif)$/i.test(path);
 }
 
 export function listFiles(workspace: string, path: string, depth = 1): Promise<FileList> {
-  return api<FileList>(insideRoute(workspace, "files"), { query: { path, depth } });
+  return api<FileList>(workspacePath(workspace, "files"), { query: { path, depth } });
 }
 
 /** Fails with 413 for a file that is too large to show, and with 415 for one that is not UTF-8. */
@@ -55,5 +59,5 @@ export async function writeFile(
 }
 
 export function removeFile(workspace: string, path: string): Promise<void> {
-  return api(insideRoute(workspace, "file"), { method: "DELETE", query: { path } });
+  return api(workspacePath(workspace, "file"), { method: "DELETE", query: { path } });
 }

@@ -5,7 +5,7 @@ import { runPath } from "../api/runs";
 import type { InboxItem } from "../api/wire.gen";
 import { capitalize, DASH, formatTime } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { useInbox } from "./useInbox";
 import { WaitingItem } from "./WaitingItem";
@@ -30,7 +30,9 @@ export function InboxPage(): ReactNode {
   const { data, error, refetch } = useInbox(true);
   if (!data) {
     return (
-      <Page title="Inbox">{error ? <Failure error={error} retry={refetch} /> : <Loading what="the inbox" />}</Page>
+      <Page title="Inbox">
+        <Pending what="the inbox" error={error} retry={refetch} />
+      </Page>
     );
   }
   const waiting = data.filter((item) => item.status === "waiting");

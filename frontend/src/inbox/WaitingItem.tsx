@@ -9,8 +9,8 @@ import type { InboxItem } from "../api/wire.gen";
 import { Button } from "../ui/Button";
 import { ShortId } from "../ui/badges";
 import { TextArea } from "../ui/fields";
-import { capitalize, formatBytes, formatDuration, formatTime } from "../ui/format";
-import { Notice } from "../ui/states";
+import { formatBytes, formatDuration, formatTime } from "../ui/format";
+import { ErrorNotice, Notice } from "../ui/states";
 import { inboxKey } from "./useInbox";
 
 export function WaitingItem({ item }: { item: InboxItem }): ReactNode {
@@ -85,7 +85,7 @@ function Reply({ item }: { item: InboxItem }): ReactNode {
           {isQuestion ? "Send" : "Approve"}
         </Button>
       </div>
-      {reply.error && <Notice tone="bad">{capitalize(reply.error.message)}</Notice>}
+      <ErrorNotice error={reply.error} />
     </>
   );
 }

@@ -6,12 +6,13 @@ import type { Workspace } from "../api/wire.gen";
 import { DesktopPanel } from "../desktop/DesktopPanel";
 import { FilesPanel } from "../files/FilesPanel";
 import { PortsPanel } from "../ports/PortsPanel";
-import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { TerminalDrawer } from "../shells/TerminalDrawer";
 import { TerminalTabs } from "../shells/TerminalTabs";
 import { capitalize } from "../ui/format";
 import { Tabs } from "../ui/Tabs";
-import { type Way, wayPath, waysFor } from "./paths";
+import { workspacePath } from "../workspaces/api";
+import { type Way, waysFor } from "./paths";
 
 const panels: Record<Way, ComponentType<{ workspace: string; fullPage?: boolean }>> = {
   terminal: TerminalTabs,
@@ -24,17 +25,17 @@ const panels: Record<Way, ComponentType<{ workspace: string; fullPage?: boolean 
 export function InsidePage(): ReactNode {
   const { id = "" } = useParams();
   const way = useLocation()[0].split("/")[3] as Way;
-  const path = `/workspaces/${encodeURIComponent(id)}`;
+  const path = workspacePath(id);
   const { data } = useQuery({
     queryKey: ["inside", id, "name"],
     queryFn: ({ signal }) => api<Workspace>(path, { signal }),
   });
   const name = data?.name ?? "Workspace";
-  const mayAct = useMayActIn(data?.project || DEFAULT_PROJECT);
+  const mayAct = useMayActIn(data?.project);
   const Shown = panels[way];
   const tabs = waysFor(mayAct).map((tab) => ({
     label: capitalize(tab),
-    href: wayPath(id, tab),
+    href: workspacePath(id, tab),
     current: tab === way,
   }));
   return (

@@ -13,7 +13,7 @@ import { Confirm } from "../ui/Dialog";
 import { formatCost, formatCount, formatDuration, formatTime } from "../ui/format";
 import { LiveSandboxLink } from "../ui/LiveSandboxLink";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { missionSpan, REFRESH_MS } from "./mission";
 import { StepProgress } from "./StepProgress";
 import { Timeline } from "./Timeline";
@@ -41,10 +41,8 @@ export function MissionPage(): ReactNode {
         <Empty icon={SearchX} title="Mission not found">
           <Link href="/missions">See all missions</Link>
         </Empty>
-      ) : query.error ? (
-        <Failure error={query.error} retry={query.refetch} />
       ) : (
-        <Loading what="the mission" />
+        <Pending what="the mission" error={query.error} retry={query.refetch} />
       )}
     </Page>
   );

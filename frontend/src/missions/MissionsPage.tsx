@@ -10,7 +10,7 @@ import { ShortId, StatusBadge } from "../ui/badges";
 import { formatCost, formatDuration, formatTime } from "../ui/format";
 import { LiveSandboxLink } from "../ui/LiveSandboxLink";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { missionSpan, REFRESH_MS } from "./mission";
 import { StepProgress } from "./StepProgress";
@@ -33,11 +33,7 @@ export function MissionsPage(): ReactNode {
   return (
     <Page title="Missions">
       {!missions ? (
-        list.error ? (
-          <Failure error={list.error} retry={list.refetch} />
-        ) : (
-          <Loading what="missions" />
-        )
+        <Pending what="missions" error={list.error} retry={list.refetch} />
       ) : missions.length === 0 ? (
         <Empty icon={Workflow} title="No missions yet">
           <p>

@@ -6,8 +6,8 @@ import { pageKinds } from "../documents/kinds";
 import { changeSession, sessionPath, useAgentNames } from "../sessions/api";
 import { conversationName, useScreen } from "../sessions/screen";
 import { Button } from "../ui/Button";
-import { Select, TextField } from "../ui/fields";
-import { Notice } from "../ui/states";
+import { optionsOf, Select, TextField } from "../ui/fields";
+import { ErrorNotice } from "../ui/states";
 import type { Content } from "./layout";
 import { NewTerminal } from "./NewTerminal";
 
@@ -65,14 +65,14 @@ function NewConversation({ onChoose }: ChooserProps): ReactNode {
       <Select
         label="Agent"
         layout="bare"
-        options={agents.map((name) => ({ value: name, label: name }))}
+        options={optionsOf(agents)}
         value={agent || (agents[0] ?? "")}
         onChange={setAgent}
       />
       <Button icon={Plus} disabled={add.isPending} onClick={() => add.mutate()}>
         New conversation
       </Button>
-      {add.error && <Notice tone="bad">{add.error.message}</Notice>}
+      <ErrorNotice error={add.error} />
     </div>
   );
 }
@@ -116,7 +116,7 @@ function NewPage({ onChoose }: ChooserProps): ReactNode {
       <Button type="submit" icon={Plus} disabled={add.isPending}>
         New page
       </Button>
-      {add.error && <Notice tone="bad">{add.error.message}</Notice>}
+      <ErrorNotice error={add.error} />
     </form>
   );
 }

@@ -7,7 +7,8 @@ import { BUSY_MS, changeSession, sessionPath } from "../sessions/api";
 import { useScreen } from "../sessions/screen";
 import { openTerminal } from "../shells/api";
 import { Button } from "../ui/Button";
-import { Notice } from "../ui/states";
+import { ErrorNotice } from "../ui/states";
+import { workspacePath } from "../workspaces/api";
 
 /** Opens a terminal in the session's workspace, which it starts first if it must. */
 export function NewTerminal({ onOpened }: { onOpened: (terminal: string) => void }): ReactNode {
@@ -15,7 +16,7 @@ export function NewTerminal({ onOpened }: { onOpened: (terminal: string) => void
   const open = useMutation({
     mutationFn: async () => {
       const { workspace } = await changeSession(sessionPath(session.id, "workspace"), { method: "POST", body: {} });
-      while ((await api<Workspace>(`/workspaces/${workspace}`)).status === "starting") {
+      while ((await api<Workspace>(workspacePath(workspace))).status === "starting") {
         await new Promise((resolve) => setTimeout(resolve, BUSY_MS));
       }
       return openTerminal(workspace);
@@ -27,7 +28,7 @@ export function NewTerminal({ onOpened }: { onOpened: (terminal: string) => void
       <Button icon={SquareTerminal} disabled={open.isPending} onClick={() => open.mutate()}>
         {open.isPending ? "Opening…" : "New terminal"}
       </Button>
-      {open.error && <Notice tone="bad">{open.error.message}</Notice>}
+      <ErrorNotice error={open.error} />
     </>
   );
 }

@@ -5,7 +5,9 @@ import { capitalize, formatTime } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
 import { Empty } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
-import { change, DeleteButton, GrantForm, usePeople } from "./shared";
+import { change, usePeople } from "./api";
+import { DeleteButton } from "./DeleteButton";
+import { GrantForm } from "./GrantForm";
 
 const columns: readonly Column<Invitation>[] = [
   { header: "For", cell: (invitation) => invitation.user },

@@ -8,11 +8,13 @@ import { Confirm } from "../ui/Dialog";
 import { Select } from "../ui/fields";
 import { capitalize, formatTime } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
-import { Notice } from "../ui/states";
+import { ErrorNotice } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
+import { change, usePeople } from "./api";
+import { DeleteButton } from "./DeleteButton";
+import { GrantedDialog } from "./GrantForm";
 import { InviteForm } from "./Invitations";
 import { useRoleOptions } from "./roles";
-import { change, DeleteButton, SecretDialog, usePeople } from "./shared";
 
 function pathOf(user: User): string {
   return `/users/${encodeURIComponent(user.name)}`;
@@ -70,11 +72,11 @@ export function Members(): ReactNode {
   return (
     <>
       {manages && <InviteForm />}
-      {link.error && <Notice tone="bad">{link.error.message}</Notice>}
+      <ErrorNotice error={link.error} />
       <Loaded query={query}>
         {(users) => <Table label="Members" columns={columns} rows={users} rowKey={(user) => user.name} />}
       </Loaded>
-      {link.data && <SecretDialog label="Sign-in link" secret={link.data.url} onClose={link.reset} />}
+      {link.data && <GrantedDialog title="Sign-in link" secret={link.data.url} onClose={link.reset} />}
       {asked && (
         <Confirm
           title={`Give ${asked.name} the role ${asked.role}?`}

@@ -6,7 +6,9 @@ import { capitalize, DASH, formatTime } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
 import { Empty } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
-import { change, DeleteButton, GrantForm, usePeople } from "./shared";
+import { change, usePeople } from "./api";
+import { DeleteButton } from "./DeleteButton";
+import { GrantForm } from "./GrantForm";
 
 const columns: readonly Column<Token>[] = [
   { header: "Id", cell: (token) => <span className="mono">{token.id}</span> },

@@ -4,19 +4,19 @@ import { type ReactNode, useState } from "react";
 import { api } from "../api/http";
 import type { Port } from "../api/wire.gen";
 import { Absent, Panel, stillGood } from "../inside/Panel";
-import { insideRoute, REFRESH_MS } from "../inside/paths";
+import { REFRESH_MS } from "../inside/paths";
 import { Button, CopyButton } from "../ui/Button";
 import { Chip } from "../ui/badges";
 import { Confirm } from "../ui/Dialog";
-import { capitalize } from "../ui/format";
-import { Empty, Notice } from "../ui/states";
+import { Empty, ErrorNotice } from "../ui/states";
+import { workspacePath } from "../workspaces/api";
 import "./ports.css";
 
 /** The servers that listen in a workspace, and their links. */
 export function PortsPanel({ workspace }: { workspace: string }): ReactNode {
   const query = useQuery({
     queryKey: ["inside", workspace, "ports"],
-    queryFn: ({ signal }) => api<Port[]>(insideRoute(workspace, "ports"), { signal }),
+    queryFn: ({ signal }) => api<Port[]>(workspacePath(workspace, "ports"), { signal }),
     refetchInterval: REFRESH_MS,
   });
   const ports = stillGood(query);
@@ -54,7 +54,7 @@ function PortRow({
 }): ReactNode {
   const [publishing, setPublishing] = useState(false);
   const setReach = async (reach: Reach): Promise<void> => {
-    const route = insideRoute(workspace, `ports/${port.port}`);
+    const route = workspacePath(workspace, `ports/${port.port}`);
     await api(route, reach === "none" ? { method: "DELETE" } : { method: "PUT", body: { public: reach === "public" } });
     await onChanged();
   };
@@ -92,7 +92,7 @@ function PortRow({
           </div>
         </>
       )}
-      {change.error && <Notice tone="bad">{capitalize(change.error.message)}</Notice>}
+      <ErrorNotice error={change.error} />
       {publishing && (
         <Confirm
           title={`Make port ${port.port} public?`}

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { useMay } from "../api/me";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
 import { type ProjectTab, projectPath, useMayActIn, useProjects } from "./project";
 
@@ -36,10 +36,8 @@ export function ProjectPage(): ReactNode {
         <Empty icon={FolderKanban} title="There is no such project">
           <Link href="/projects">See all projects</Link>
         </Empty>
-      ) : projects.error ? (
-        <Failure error={projects.error} retry={projects.refetch} />
       ) : (
-        <Loading what="the project" />
+        <Pending what="the project" error={projects.error} retry={projects.refetch} />
       )}
     </Page>
   );

@@ -7,8 +7,8 @@ import { queryClient } from "../api/queries";
 import type { Agent, Project, User } from "../api/wire.gen";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
-import { Checkbox, Select, TextField } from "../ui/fields";
-import { Notice } from "../ui/states";
+import { Checkbox, including, optionsOf, Select, TextField } from "../ui/fields";
+import { ErrorNotice } from "../ui/states";
 import { DEFAULT_PROJECT, projectPath } from "./project";
 import "./projects.css";
 
@@ -51,7 +51,7 @@ export function ProjectSettings({ project }: { project: Project }): ReactNode {
           <>
             <Select
               label="Owner"
-              options={[...new Set([project.owner, ...users])].map((name) => ({ value: name, label: name }))}
+              options={including(optionsOf(users), project.owner)}
               value={draft.owner}
               onChange={(owner) => edit({ owner })}
             />
@@ -72,7 +72,7 @@ export function ProjectSettings({ project }: { project: Project }): ReactNode {
           onChange={(agents) => edit({ agents })}
         />
       </fieldset>
-      {save.error && <Notice tone="bad">{save.error.message}</Notice>}
+      <ErrorNotice error={save.error} />
       {mayChange && (
         <div className="row">
           <Button type="submit" variant="primary" disabled={save.isPending}>

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useLocation } from "wouter";
@@ -7,11 +6,11 @@ import { useMay } from "../api/me";
 import { queryClient } from "../api/queries";
 import type { Project } from "../api/wire.gen";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { TextField } from "../ui/fields";
 import { DASH } from "../ui/format";
+import { Loaded } from "../ui/Loaded";
 import { Page } from "../ui/Page";
-import { Failure, Loading, Notice } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { projectPath, useProjects } from "./project";
 
@@ -37,13 +36,9 @@ export function ProjectsPage(): ReactNode {
       summary="Agents, workspaces and sessions that belong together"
       actions={useMay("act") && create}
     >
-      {projects.data ? (
-        <Table label="Projects" columns={columns} rows={projects.data} rowKey={(row) => row.name} />
-      ) : projects.error ? (
-        <Failure error={projects.error} retry={projects.refetch} />
-      ) : (
-        <Loading what="projects" />
-      )}
+      <Loaded query={projects} what="projects">
+        {(all) => <Table label="Projects" columns={columns} rows={all} rowKey={(row) => row.name} />}
+      </Loaded>
       {creating && <NewProject onClose={() => setCreating(false)} />}
     </Page>
   );
@@ -53,32 +48,15 @@ function NewProject({ onClose }: { onClose: () => void }): ReactNode {
   const [, navigate] = useLocation();
   const [name, setName] = useState("");
   const [description, setDescription] = useState("");
-  const create = useMutation({
-    mutationFn: () => api<Project>("/projects", { method: "POST", body: { name: name.trim(), description } }),
-    onSuccess: async (project) => {
-      await queryClient.invalidateQueries({ queryKey: ["projects"] });
-      navigate(projectPath(project.name));
-    },
-  });
+  const create = async (): Promise<void> => {
+    const project = await api<Project>("/projects", { method: "POST", body: { name: name.trim(), description } });
+    await queryClient.invalidateQueries({ queryKey: ["projects"] });
+    navigate(projectPath(project.name));
+  };
   return (
-    <Dialog title="New project" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          create.mutate();
-        }}
-      >
-        <TextField label="Name" hint="Letters, digits, - and _" required value={name} onChange={setName} />
-        <TextField label="Description" value={description} onChange={setDescription} />
-        {create.error && <Notice tone="bad">{create.error.message}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={create.isPending}>
-            Create
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog title="New project" action="Create" onSubmit={create} onClose={onClose}>
+      <TextField label="Name" hint="Letters, digits, - and _" required value={name} onChange={setName} />
+      <TextField label="Description" value={description} onChange={setDescription} />
+    </FormDialog>
   );
 }

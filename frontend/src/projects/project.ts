@@ -24,9 +24,15 @@ export function useProjects(): UseQueryResult<Project[]> {
   return useQuery({ queryKey: ["projects"], queryFn: ({ signal }) => api<Project[]>("/projects", { signal }) });
 }
 
-/** Whether the signed-in person may act in a project. It is false until that is known. */
-export function useMayActIn(name: string): boolean {
+/** The names of the projects that the signed-in person is a member of. */
+export function useMyProjects(): string[] {
   const { user } = useMe();
-  const project = useProjects().data?.find((project) => project.name === name);
-  return useMay("act") && (name === DEFAULT_PROJECT || project?.members.includes(user) === true);
+  const joined = useProjects().data?.filter(({ name, members }) => name !== DEFAULT_PROJECT && members.includes(user));
+  return [DEFAULT_PROJECT, ...(joined ?? []).map(({ name }) => name)];
+}
+
+/** Whether the signed-in person may act in a project, or outside any. It is false until that is known. */
+export function useMayActIn(project: string | undefined): boolean {
+  const mine = useMyProjects();
+  return useMay("act") && mine.includes(project || DEFAULT_PROJECT);
 }

@@ -9,7 +9,7 @@ import { Button } from "../ui/Button";
 import { Select, TextField } from "../ui/fields";
 import { formatCount, formatOffset } from "../ui/format";
 import { queryWith, useParam } from "../ui/params";
-import { Failure, Loading } from "../ui/states";
+import { Pending } from "../ui/states";
 import "./record.css";
 
 const REFRESH_MS = 2000;
@@ -49,7 +49,7 @@ export function RecordList({ run }: { run: Run }): ReactNode {
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  if (!data) return error ? <Failure error={error} retry={refetch} /> : <Loading what="the record" />;
+  if (!data) return <Pending what="the record" error={error} retry={refetch} />;
   const entries = data.filter((entry) => passes(entry, choice, text));
   return (
     <>

@@ -8,8 +8,7 @@ import { hasEnded, runPath } from "../api/runs";
 import type { Keep, Run, RunDetail } from "../api/wire.gen";
 import { Button, CopyButton } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
-import { capitalize } from "../ui/format";
-import { Notice } from "../ui/states";
+import { ErrorNotice } from "../ui/states";
 import type { Playback } from "./playback";
 
 const downloads = [
@@ -81,7 +80,7 @@ export function Actions({ run, playback, onDeleted }: ActionsProps): ReactNode {
           </Button>
         )}
       </div>
-      {error && <Notice tone="bad">{capitalize(error.message)}</Notice>}
+      <ErrorNotice error={error} />
       {asking === "stop" && (
         <Confirm
           title="Stop this run?"

@@ -1,15 +1,16 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { allTokens } from "../api/runs";
 import type { RunDetail, RunSpec } from "../api/wire.gen";
 import { ShortId } from "../ui/badges";
-import { formatBytes, formatCount } from "../ui/format";
+import { formatBytes, formatCommand, formatCount } from "../ui/format";
 import { RunRail } from "../ui/RunRail";
 import { runPagePath } from "./paths";
 
 /** The rail, then what the run was asked to do and what it used. Facts that only some runs have are left out of others. */
 export function Details({ run }: { run: RunDetail }): ReactNode {
   const { spec, tokens } = run;
-  const tokenCount = tokens.input + tokens.cache_read + tokens.cache_write + tokens.output;
+  const tokenCount = allTokens(tokens);
   const occasional: Record<string, ReactNode> = {
     Prompt: spec.prompt && <Long text={spec.prompt} />,
     Allowed: spec.allow?.join(", "),
@@ -30,7 +31,7 @@ export function Details({ run }: { run: RunDetail }): ReactNode {
     <RunRail
       run={run}
       more={{
-        Command: spec.command && <Long text={spec.command.map(quoted).join(" ")} />,
+        Command: spec.command && <Long text={formatCommand(spec.command)} />,
         Image: spec.image,
         Limits: limitsText(spec),
         ...Object.fromEntries(Object.entries(occasional).filter(([, value]) => value)),
@@ -46,11 +47,6 @@ function Long({ text }: { text: string }): ReactNode {
       {text}
     </pre>
   );
-}
-
-/** An argument as a shell would have to be given it. */
-function quoted(argument: string): string {
-  return /^[\w@%+=:,./-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
 }
 
 function limitsText({ cpus, memory, disk, processes, timeout }: RunSpec): string {

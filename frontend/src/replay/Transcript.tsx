@@ -4,14 +4,14 @@ import { Link } from "wouter";
 import type { Run, TranscriptPage } from "../api/wire.gen";
 import { Button } from "../ui/Button";
 import { capitalize, formatBytes, formatOffset, formatPlural } from "../ui/format";
-import { Empty, Failure, Loading } from "../ui/states";
-import { type Entry, entriesOf, plainText } from "./entries";
+import { Empty, Failure, Pending } from "../ui/states";
+import { type Entry, entriesOf, plainText, weightOf } from "./entries";
 import { runPagePath } from "./paths";
 import { exactOffset } from "./time";
-import { usePages } from "./usePages";
+import { useRunPages } from "./useRunPages";
 import "./transcript.css";
 
-/** So many characters are shown at first, and as many more on each request. An event counts for 200 more. */
+/** So many characters are shown at first, and as many more on each request. */
 const PORTION = 1_000_000;
 /** A tool's result is folded if it has more lines than this. */
 const FOLD_LINES = 8;
@@ -26,12 +26,11 @@ interface TranscriptProps {
 /** The run as something to read: what was said, called and printed, each with its time. */
 export function Transcript({ run, onSeek }: TranscriptProps): ReactNode {
   const [room, setRoom] = useState(PORTION);
-  const roomLeft = (pages: readonly TranscriptPage[]): boolean =>
-    pages.flatMap((page) => page.events).reduce((n, e) => n + 200 + (e.text ?? e.base64 ?? "").length, 0) < room;
-  const { pages, behind, error, retry } = usePages<TranscriptPage>(run, "transcript", roomLeft);
+  const roomLeft = (pages: readonly TranscriptPage[]): boolean => weightOf(pages) < room;
+  const { pages, behind, error, retry } = useRunPages<TranscriptPage>(run, "transcript", roomLeft);
   const entries = useMemo(() => entriesOf(pages?.flatMap((page) => page.events) ?? []), [pages]);
 
-  if (!pages) return error ? <Failure error={error} retry={retry} /> : <Loading what="the transcript" />;
+  if (!pages) return <Pending what="the transcript" error={error} retry={retry} />;
   if (entries.length === 0 && !behind) return <Empty icon={FileText} title="This run has printed nothing" />;
   return (
     <section className="transcript" aria-label="Transcript" tabIndex={0}>

@@ -1,4 +1,4 @@
-import type { Event } from "../api/wire.gen";
+import type { Event, TranscriptPage } from "../api/wire.gen";
 import { fromBase64 } from "../terminal/display";
 
 /** One paragraph of a transcript: an event with the text of those that continue it. */
@@ -14,6 +14,11 @@ const shownTypes = new Set(["message", "tool_call", "tool_result", "tool_run", "
 
 /** Output is gathered into one entry up to this length. */
 const MAX_OUTPUT = 8192;
+
+/** How much there is to draw of a transcript, in characters. Each event counts for 200 more. */
+export function weightOf(pages: readonly TranscriptPage[]): number {
+  return pages.flatMap((page) => page.events).reduce((sum, e) => sum + 200 + (e.text ?? e.base64 ?? "").length, 0);
+}
 
 /** Gathers events into entries, with each result and tool run under its call. */
 export function entriesOf(events: readonly Event[]): Entry[] {

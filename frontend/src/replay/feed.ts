@@ -1,4 +1,4 @@
-import { api, isTemporary } from "../api/http";
+import { api, isTemporary, retryPause } from "../api/http";
 import type { Frame, FramePage } from "../api/wire.gen";
 
 /** The next page is fetched when fewer frames, and fewer bytes, than these are left. */
@@ -59,7 +59,7 @@ export class Feed {
     } catch (error) {
       this.error = error as Error;
       if (!isTemporary(error)) return;
-      pause = Math.min(MAX_RETRY_MS, 250 * 2 ** this.#failures++) * (0.5 + Math.random() / 2);
+      pause = retryPause(this.#failures++, 250, MAX_RETRY_MS);
     }
     setTimeout(() => {
       this.#busy = false;

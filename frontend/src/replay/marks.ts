@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 import type { Mark, MarkPage, Run } from "../api/wire.gen";
-import { usePages } from "./usePages";
+import { useRunPages } from "./useRunPages";
 
 /** The timeline stops growing at about this many marks. */
 const MAX_MARKS = 100_000;
@@ -24,7 +24,7 @@ export interface Marks {
 
 export function useMarks(run: Run): Marks {
   const roomLeft = (pages: readonly MarkPage[]): boolean => pages.reduce((n, p) => n + p.marks.length, 0) < MAX_MARKS;
-  const { pages, error, retry } = usePages<MarkPage>(run, "timeline", roomLeft);
+  const { pages, error, retry } = useRunPages<MarkPage>(run, "timeline", roomLeft);
   return useMemo(() => {
     const all = pages?.flatMap((page) => page.marks) ?? [];
     const costs = all.filter((mark) => mark.kind === "cost");

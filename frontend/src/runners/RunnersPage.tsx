@@ -6,7 +6,7 @@ import type { Runner } from "../api/wire.gen";
 import { Button } from "../ui/Button";
 import { DASH, formatBytes, formatPlural, formatTime } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, ErrorNotice, Notice, Pending } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import "./runners.css";
 
@@ -44,14 +44,10 @@ export function RunnersPage(): ReactNode {
   };
   return (
     <Page title="Runners" summary={runners && summarize(runners)}>
-      {change.error && <Notice tone="bad">{change.error.message}</Notice>}
+      <ErrorNotice error={change.error} />
       {runners && list.error && <Notice tone="warn">These figures are stale: {list.error.message}</Notice>}
       {!runners ? (
-        list.error ? (
-          <Failure error={list.error} retry={list.refetch} />
-        ) : (
-          <Loading what="runners" />
-        )
+        <Pending what="runners" error={list.error} retry={list.refetch} />
       ) : runners.length === 0 ? (
         <Empty icon={Server} title="No runners yet">
           <p>

@@ -6,7 +6,7 @@ import type { SearchPage as Answer } from "../api/wire.gen";
 import { formatCount, formatPlural } from "../ui/format";
 import { Page } from "../ui/Page";
 import { useParam } from "../ui/params";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, ErrorNotice, Notice, Pending } from "../ui/states";
 import { byRun, RunHits } from "./RunHits";
 import "./search.css";
 
@@ -56,14 +56,13 @@ function Invitation(): ReactNode {
 function Hits({ text }: { text: string }): ReactNode {
   const filter = useRunFilter();
   const pages = usePages<Answer>("/search", { ...filter, q: text }, (first) => first.behind === true && 3000);
-  if (!pages.data)
-    return pages.error ? <Failure error={pages.error} retry={pages.refetch} /> : <Loading what="matches" />;
+  if (!pages.data) return <Pending what="matches" error={pages.error} retry={pages.refetch} />;
   const hits = pages.data.pages.flatMap((page) => page.hits);
   const runs = byRun(hits);
   const count = `${formatCount(hits.length)} ${hits.length === 1 ? "match" : "matches"} in ${formatPlural(runs.length, "run")}`;
   return (
     <div className="stack" aria-busy={pages.isPlaceholderData}>
-      {pages.error && <Notice tone="bad">{pages.error.message}</Notice>}
+      <ErrorNotice error={pages.error} />
       {pages.data.pages[0]?.behind && (
         <Notice>Some output is still being indexed, so there may be more matches later.</Notice>
       )}

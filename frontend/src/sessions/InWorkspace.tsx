@@ -6,7 +6,7 @@ import type { Session, Workspace } from "../api/wire.gen";
 import { Button } from "../ui/Button";
 import { Select } from "../ui/fields";
 import { capitalize } from "../ui/format";
-import { Empty, Loading, Notice } from "../ui/states";
+import { Empty, ErrorNotice, Loading } from "../ui/states";
 import { changeSession, sessionPath } from "./api";
 import { useScreen } from "./screen";
 
@@ -22,7 +22,7 @@ export function useStartWorkspace(session: Session): UseMutationResult<Session, 
 export function InWorkspace({ children }: { children: (workspace: string) => ReactNode }): ReactNode {
   const { session, workspace, mayAct } = useScreen();
   const start = useStartWorkspace(session);
-  const failure = start.error && <Notice tone="bad">{start.error.message}</Notice>;
+  const failure = <ErrorNotice error={start.error} />;
   if (session.status === "ended") return <Empty icon={Box} title="The workspace's files were deleted" />;
   if (!session.workspace) {
     return (

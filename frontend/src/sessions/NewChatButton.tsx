@@ -1,15 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
 import { MessageSquarePlus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { api } from "../api/http";
-import { useMe } from "../api/me";
 import type { Session, SessionRequest } from "../api/wire.gen";
-import { DEFAULT_PROJECT, useMayActIn, useProjects } from "../projects/project";
+import { useMayActIn, useMyProjects } from "../projects/project";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
-import { Select, TextField } from "../ui/fields";
-import { Notice } from "../ui/states";
+import { FormDialog } from "../ui/FormDialog";
+import { optionsOf, Select, TextField } from "../ui/fields";
 import { sessionPath, useAgentNames } from "./api";
 
 interface Place {
@@ -22,7 +19,7 @@ interface Place {
 /** Starts a session and opens it. It is not there for one who may not. */
 export function NewChatButton(place: Place): ReactNode {
   const [asking, setAsking] = useState(false);
-  if (!useMayActIn(place.project || DEFAULT_PROJECT)) return null;
+  if (!useMayActIn(place.project)) return null;
   return (
     <>
       <Button variant="primary" icon={MessageSquarePlus} onClick={() => setAsking(true)}>
@@ -35,53 +32,30 @@ export function NewChatButton(place: Place): ReactNode {
 
 function NewChat({ onClose, ...place }: Place & { onClose: () => void }): ReactNode {
   const [, navigate] = useLocation();
-  const { user } = useMe();
+
   const [project, setProject] = useState(place.project ?? "");
   const [picked, setPicked] = useState("");
   const [model, setModel] = useState("");
   const agents = useAgentNames(project);
   const agent = agents.includes(picked) ? picked : "";
-  const mine = useProjects().data?.filter(({ name, members }) => name === DEFAULT_PROJECT || members.includes(user));
-  const start = useMutation({
-    mutationFn: (body: SessionRequest) => api<Session>("/sessions", { method: "POST", body }),
-    onSuccess: (session) => navigate(sessionPath(session.id)),
-  });
+  const mine = useMyProjects();
+  const start = async (): Promise<void> => {
+    const body: SessionRequest = { project, workspace: place.workspace, agent, model: model.trim() };
+    navigate(sessionPath((await api<Session>("/sessions", { method: "POST", body })).id));
+  };
   return (
-    <Dialog title="New chat" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          start.mutate({ project, workspace: place.workspace, agent, model: model.trim() });
-        }}
-      >
-        {place.project === undefined && (
-          <Select
-            label="Project"
-            hint={project ? "Everybody in the tenant can look at it." : "Only you and the admins see it, and its runs."}
-            options={[
-              { value: "", label: "None: a personal session" },
-              ...(mine ?? []).map(({ name }) => ({ value: name, label: name })),
-            ]}
-            value={project}
-            onChange={setProject}
-          />
-        )}
+    <FormDialog title="New chat" action="Start" onSubmit={start} onClose={onClose}>
+      {place.project === undefined && (
         <Select
-          label="Agent"
-          options={agents.map((name) => ({ value: name, label: name }))}
-          value={agent || (agents[0] ?? "")}
-          onChange={setPicked}
+          label="Project"
+          hint={project ? "Everybody in the tenant can look at it." : "Only you and the admins see it, and its runs."}
+          options={[{ value: "", label: "None: a personal session" }, ...optionsOf(mine)]}
+          value={project}
+          onChange={setProject}
         />
-        <TextField label="Model" placeholder="The agent's own" value={model} onChange={setModel} />
-        {start.error && <Notice tone="bad">{start.error.message}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={start.isPending}>
-            Start
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+      )}
+      <Select label="Agent" options={optionsOf(agents)} value={agent || (agents[0] ?? "")} onChange={setPicked} />
+      <TextField label="Model" placeholder="The agent's own" value={model} onChange={setModel} />
+    </FormDialog>
   );
 }

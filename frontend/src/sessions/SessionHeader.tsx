@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { Box, Lock, PanelRight, Pencil, Play, Square, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useLocation } from "wouter";
@@ -7,10 +6,12 @@ import { useMay } from "../api/me";
 import type { Session } from "../api/wire.gen";
 import { projectPath } from "../projects/project";
 import { Button, IconButton } from "../ui/Button";
-import { Confirm, Dialog } from "../ui/Dialog";
+import { Confirm } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { TextField } from "../ui/fields";
-import { Notice } from "../ui/states";
+import { ErrorNotice, Notice } from "../ui/states";
 import { type Bench, WORKBENCH_KEYS } from "../workbench/useWorkbench";
+import { workspacePath } from "../workspaces/api";
 import { changeSession, sessionPath, titleOf, useSessionAction } from "./api";
 import { SessionStatus } from "./SessionStatus";
 import { useScreen } from "./screen";
@@ -38,7 +39,7 @@ export function SessionHeader({ bench }: { bench: Bench }): ReactNode {
           <Link href={projectPath(session.project, "sessions")}>{session.project}</Link>
         )}
         {workspace && (
-          <Link className="status session-workspace" href={`/workspaces/${workspace.id}`} title={workspace.name}>
+          <Link className="status session-workspace" href={workspacePath(workspace.id)} title={workspace.name}>
             <Box aria-hidden /> Workspace {workspace.status}
           </Link>
         )}
@@ -59,7 +60,7 @@ export function SessionHeader({ bench }: { bench: Bench }): ReactNode {
           </Button>
         </div>
       </header>
-      {failure && <Notice tone="bad">{failure.message}</Notice>}
+      <ErrorNotice error={failure} />
       {session.status === "paused" && <Notice>Paused ({session.detail}). The next message wakes its workspace.</Notice>}
       {session.status === "ended" && <Notice>Ended: {session.detail}. Its conversations and pages are kept.</Notice>}
       {asking === "rename" && <Rename session={session} onClose={close} />}
@@ -82,28 +83,10 @@ export function SessionHeader({ bench }: { bench: Bench }): ReactNode {
 
 function Rename({ session, onClose }: { session: Session; onClose: () => void }): ReactNode {
   const [title, setTitle] = useState(session.title);
-  const save = useMutation({
-    mutationFn: () => changeSession(sessionPath(session.id), { method: "PATCH", body: { title } }),
-    onSuccess: onClose,
-  });
+  const save = (): Promise<Session> => changeSession(sessionPath(session.id), { method: "PATCH", body: { title } });
   return (
-    <Dialog title="Rename the session" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate();
-        }}
-      >
-        <TextField label="Title" value={title} onChange={setTitle} />
-        {save.error && <Notice tone="bad">{save.error.message}</Notice>}
-        <div className="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={save.isPending}>
-            Save
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog title="Rename the session" action="Save" onSubmit={save} onClose={onClose}>
+      <TextField label="Title" value={title} onChange={setTitle} />
+    </FormDialog>
   );
 }

@@ -5,8 +5,9 @@ import type { Session } from "../api/wire.gen";
 import { projectPath } from "../projects/project";
 import { Chip, ShortId } from "../ui/badges";
 import { DASH, formatCount, formatTime } from "../ui/format";
-import { Empty, Failure, Loading } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
+import { workspacePath } from "../workspaces/api";
 import { type SessionFilter, sessionPath, titleOf, useSessions } from "./api";
 import { SessionStatus } from "./SessionStatus";
 
@@ -23,7 +24,7 @@ const columns: Column<Session>[] = [
     header: "Workspace",
     cell: ({ workspace }) =>
       workspace ? (
-        <Link href={`/workspaces/${workspace}`}>
+        <Link href={workspacePath(workspace)}>
           <ShortId id={workspace} />
         </Link>
       ) : (
@@ -42,7 +43,7 @@ const columns: Column<Session>[] = [
 /** The sessions of a workspace, if one is named; else those of a project, or all. */
 export function SessionList({ project, workspace, personal }: SessionFilter): ReactNode {
   const list = useSessions(workspace ? { workspace } : { project, personal });
-  if (!list.data) return list.error ? <Failure error={list.error} retry={list.refetch} /> : <Loading what="sessions" />;
+  if (!list.data) return <Pending what="sessions" error={list.error} retry={list.refetch} />;
   if (list.data.length === 0) {
     return (
       <Empty icon={MessagesSquare} title="No sessions yet">

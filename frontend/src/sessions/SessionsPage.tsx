@@ -4,10 +4,10 @@ import { api } from "../api/http";
 import { useMay } from "../api/me";
 import { queryClient } from "../api/queries";
 import type { Assistant } from "../api/wire.gen";
-import { Select } from "../ui/fields";
+import { optionsOf, Select } from "../ui/fields";
 import { Page } from "../ui/Page";
 import { useParam } from "../ui/params";
-import { Notice } from "../ui/states";
+import { ErrorNotice } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
 import { useAgentNames, useAssistant } from "./api";
 import { NewChatButton } from "./NewChatButton";
@@ -27,7 +27,7 @@ export function SessionsPage(): ReactNode {
         <Select
           label="Default assistant"
           layout="inline"
-          options={agents.map((name) => ({ value: name, label: name }))}
+          options={optionsOf(agents)}
           value={assistant}
           onChange={(agent) => setAssistant.mutate(agent)}
         />
@@ -44,7 +44,7 @@ export function SessionsPage(): ReactNode {
           { href: "/sessions?personal=1", label: "Personal", current: personal },
         ]}
       />
-      {setAssistant.error && <Notice tone="bad">{setAssistant.error.message}</Notice>}
+      <ErrorNotice error={setAssistant.error} />
       <SessionList personal={personal} />
     </Page>
   );

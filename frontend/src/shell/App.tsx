@@ -9,7 +9,7 @@ import type { Me } from "../api/wire.gen";
 import { live } from "../live/live";
 import { Page } from "../ui/Page";
 import { useParam } from "../ui/params";
-import { Empty, Failure, Loading } from "../ui/states";
+import { Empty, Loading, Pending } from "../ui/states";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { allPages } from "./pages";
@@ -40,9 +40,7 @@ function Gate(): ReactNode {
     refetchInterval: (query) => (query.state.data ? RENEW_MS : RETRY_MS),
   });
   if (me) return <Shell me={me} />;
-  return (
-    <main className="doorway">{me === null ? <SignedOut /> : error ? <Failure error={error} /> : <Loading />}</main>
-  );
+  return <main className="doorway">{me === null ? <SignedOut /> : <Pending error={error} />}</main>;
 }
 
 function Shell({ me }: { me: Me }): ReactNode {

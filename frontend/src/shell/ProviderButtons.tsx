@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { LogIn } from "lucide-react";
 import type { ReactNode } from "react";
+import { call } from "../api/http";
 import type { SignInProvider } from "../api/wire.gen";
 
 async function fetchProviders(): Promise<SignInProvider[]> {
-  const response = await fetch("/signin/providers");
-  if (!response.ok) throw new Error(`The server answered with status ${response.status}.`);
+  const response = await call("/signin/providers");
   return (await response.json()) as SignInProvider[];
 }
 

@@ -5,7 +5,7 @@ import { Link, useLocation } from "wouter";
 import { api } from "../api/http";
 import { useMe } from "../api/me";
 import { IconButton } from "../ui/Button";
-import { Notice } from "../ui/states";
+import { ErrorNotice } from "../ui/states";
 import { Logo } from "./Logo";
 import { allPages } from "./pages";
 import { toggleTheme } from "./theme";
@@ -33,7 +33,7 @@ export function Sidebar(): ReactNode {
           </li>
         ))}
       </ul>
-      {signOut.error && <Notice tone="bad">{signOut.error.message}</Notice>}
+      <ErrorNotice error={signOut.error} />
       <div className="sidebar-account">
         <div className="truncate" title={`${me.user}, ${me.role} of ${me.tenant}`}>
           <div className="truncate">{me.user}</div>

@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { TerminalRequest } from "../api/wire.gen";
-import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { type Option, Select, TextField } from "../ui/fields";
 
 const gateways: readonly Option<string>[] = [
@@ -13,51 +12,37 @@ const gateways: readonly Option<string>[] = [
 
 /** Asks what a new terminal may reach, as an agent's own program needs. */
 export function NewTerminalDialog(props: {
-  onOpen: (request: TerminalRequest) => void;
+  onOpen: (request: TerminalRequest) => Promise<unknown>;
   onClose: () => void;
 }): ReactNode {
   const [gateway, setGateway] = useState("");
   const [allow, setAllow] = useState("");
   const [secrets, setSecrets] = useState("");
+  const open = (): Promise<unknown> => props.onOpen({ gateway, allow: words(allow), secrets: words(secrets) });
   return (
-    <Dialog title="New terminal with access" onClose={props.onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          props.onOpen({ gateway, allow: words(allow), secrets: words(secrets) });
-          props.onClose();
-        }}
-      >
-        <Select
-          label="Model API"
-          hint="For claude, codex, gemini or opencode: through the gateway, so the key stays outside."
-          options={gateways}
-          value={gateway}
-          onChange={setGateway}
-        />
-        <TextField
-          label="Hosts"
-          hint="HOST:PORT, besides the workspace's own."
-          className="mono"
-          value={allow}
-          onChange={setAllow}
-        />
-        <TextField
-          label="Secrets"
-          hint="Names; each becomes that variable."
-          className="mono"
-          value={secrets}
-          onChange={setSecrets}
-        />
-        <div className="row dialog-actions">
-          <Button onClick={props.onClose}>Cancel</Button>
-          <Button variant="primary" type="submit">
-            Open
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog title="New terminal with access" action="Open" onSubmit={open} onClose={props.onClose}>
+      <Select
+        label="Model API"
+        hint="For claude, codex, gemini or opencode: through the gateway, so the key stays outside."
+        options={gateways}
+        value={gateway}
+        onChange={setGateway}
+      />
+      <TextField
+        label="Hosts"
+        hint="HOST:PORT, besides the workspace's own."
+        className="mono"
+        value={allow}
+        onChange={setAllow}
+      />
+      <TextField
+        label="Secrets"
+        hint="Names; each becomes that variable."
+        className="mono"
+        value={secrets}
+        onChange={setSecrets}
+      />
+    </FormDialog>
   );
 }
 

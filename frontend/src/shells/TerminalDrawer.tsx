@@ -1,8 +1,10 @@
 import { ChevronDown } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useEffect, useEffectEvent, useRef, useState } from "react";
+import { lazy, type ReactNode, Suspense, useRef, useState } from "react";
 import { useMay } from "../api/me";
 import { IconButton } from "../ui/Button";
+import { useKeyDown } from "../ui/keys";
 import { Loading } from "../ui/states";
+import { recall, remember } from "../ui/storage";
 import "./shells.css";
 
 const TerminalTabs = lazy(async () => ({ default: (await import("./TerminalTabs")).TerminalTabs }));
@@ -10,25 +12,22 @@ const TerminalTabs = lazy(async () => ({ default: (await import("./TerminalTabs"
 /** The terminals of a workspace at the foot of a page. Ctrl+` shows and hides them, and a reload keeps them so. */
 export function TerminalDrawer({ workspace }: { workspace: string }): ReactNode {
   const mayAct = useMay("act");
-  const storageKey = `runwall.drawer.${workspace}`;
-  const [open, setOpen] = useState(() => sessionStorage.getItem(storageKey) === "true");
+
+  const [open, setOpen] = useState(() => recall("sessionStorage", `drawer.${workspace}`) === "true");
   const focusBefore = useRef<Element | null>(null);
 
   const toggle = (): void => {
     if (!open) focusBefore.current = document.activeElement;
     else if (focusBefore.current instanceof HTMLElement) focusBefore.current.focus();
-    sessionStorage.setItem(storageKey, String(!open));
+    remember("sessionStorage", `drawer.${workspace}`, String(!open));
     setOpen(!open);
   };
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  const onKey = (event: KeyboardEvent): void => {
     if (!mayAct || !event.ctrlKey || event.code !== "Backquote") return;
     event.preventDefault();
     toggle();
-  });
-  useEffect(() => {
-    addEventListener("keydown", onKey, { capture: true });
-    return () => removeEventListener("keydown", onKey, { capture: true });
-  }, []);
+  };
+  useKeyDown(onKey, { capture: true });
 
   if (!open || !mayAct) return null;
   return (

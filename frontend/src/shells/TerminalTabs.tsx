@@ -3,10 +3,9 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Run } from "../api/wire.gen";
 import { Absent, Panel } from "../inside/Panel";
-import { wayPath } from "../inside/paths";
 import { Button, IconButton } from "../ui/Button";
-import { capitalize } from "../ui/format";
-import { Empty, Loading, Notice } from "../ui/states";
+import { Empty, ErrorNotice, Loading } from "../ui/states";
+import { workspacePath } from "../workspaces/api";
 import { MAX_TERMINALS } from "./api";
 import { LiveTerminal } from "./LiveTerminal";
 import { NewTerminalDialog } from "./NewTerminalDialog";
@@ -55,12 +54,12 @@ function Tabs({ workspace, fullPage, extra }: TerminalTabsProps): ReactNode {
       >
         recorded
       </span>
-      <IconButton label="New terminal" icon={Plus} disabled={full} onClick={() => state.open(undefined)} />
+      <IconButton label="New terminal" icon={Plus} disabled={full} onClick={() => state.open()} />
       <IconButton label="New terminal with access…" icon={KeyRound} disabled={full} onClick={() => setAsking(true)} />
       {!fullPage && (
         <Link
           className="button quiet"
-          href={wayPath(workspace, "terminal")}
+          href={workspacePath(workspace, "terminal")}
           aria-label="Open as a full page"
           title="Open as a full page"
         >
@@ -72,7 +71,7 @@ function Tabs({ workspace, fullPage, extra }: TerminalTabsProps): ReactNode {
   );
   return (
     <Panel label="Terminals" bar={bar}>
-      {state.actionError && <Notice tone="bad">{capitalize(state.actionError.message)}</Notice>}
+      <ErrorNotice error={state.actionError} />
       {!tabs ? (
         <Absent what="terminals" error={state.listError} retry={state.reload} />
       ) : tabs.length > 0 ? (
@@ -89,10 +88,10 @@ function Tabs({ workspace, fullPage, extra }: TerminalTabsProps): ReactNode {
         <Loading what="a terminal" />
       ) : (
         <Empty icon={SquareTerminal} title="No terminal is open">
-          <Button onClick={() => state.open(undefined)}>Open a terminal</Button>
+          <Button onClick={() => state.open()}>Open a terminal</Button>
         </Empty>
       )}
-      {asking && <NewTerminalDialog onOpen={state.open} onClose={() => setAsking(false)} />}
+      {asking && <NewTerminalDialog onOpen={state.openWith} onClose={() => setAsking(false)} />}
     </Panel>
   );
 }

@@ -1,5 +1,5 @@
 import type { Terminal } from "@xterm/xterm";
-import { ApiError, api, apiUrl, isTemporary, statusOf } from "../api/http";
+import { ApiError, api, apiUrl, isTemporary, retryPause, statusOf } from "../api/http";
 import { recheckSignIn } from "../api/queries";
 import type { Ending, Run, Screen, TerminalInput, TerminalOutput } from "../api/wire.gen";
 import { socketUrl } from "../inside/paths";
@@ -138,8 +138,7 @@ export class Connection {
       return;
     }
     this.report({ kind: "reconnecting" });
-    const pause = Math.min(MAX_RETRY_MS, 200 * 2 ** this.#failures++) * (0.5 + Math.random() / 2);
-    setTimeout(() => void this.#connect(), pause);
+    setTimeout(() => void this.#connect(), retryPause(this.#failures++, 200, MAX_RETRY_MS));
   }
 }
 

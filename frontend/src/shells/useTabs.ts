@@ -4,6 +4,7 @@ import type { Run, TerminalRequest } from "../api/wire.gen";
 import { stillGood } from "../inside/Panel";
 import { REFRESH_MS } from "../inside/paths";
 import { useParam } from "../ui/params";
+import { recall, remember } from "../ui/storage";
 import { closeTerminal, listTerminals, openTerminal } from "./api";
 
 export interface TerminalTabsState {
@@ -15,7 +16,10 @@ export interface TerminalTabsState {
   opening: boolean;
   reload(): unknown;
   show(id: string): void;
-  open(request?: TerminalRequest): void;
+  /** Opens a shell. A failure becomes `actionError`. */
+  open(): void;
+  /** Opens a terminal that may reach more. A failure is the caller's to show. */
+  openWith(request: TerminalRequest): Promise<void>;
   close(id: string): void;
   /** Takes away the tab of a terminal that has ended. */
   forget(id: string): void;
@@ -33,30 +37,29 @@ export function useTabs(workspace: string): TerminalTabsState {
     refetchInterval: REFRESH_MS,
     gcTime: 0,
   });
-  const storageKey = `runwall.terminal.${workspace}`;
+
   const linked = useParam("terminal");
-  const [chosen, setChosen] = useState(() => linked ?? sessionStorage.getItem(storageKey));
+  const [chosen, setChosen] = useState(() => linked ?? recall("sessionStorage", `terminal.${workspace}`));
   const [gone, setGone] = useState<readonly string[]>([]);
   const [kept, setKept] = useState<readonly Run[]>([]);
 
   const show = (id: string): void => {
-    sessionStorage.setItem(storageKey, id);
+    remember("sessionStorage", `terminal.${workspace}`, id);
     setChosen(id);
   };
   const forget = (id: string): void => setGone((ids) => [...ids, id]);
-  const opening = useMutation({
-    mutationFn: (request?: TerminalRequest) => openTerminal(workspace, request),
-    onSuccess: async (run) => {
-      await queries.cancelQueries({ queryKey });
-      queries.setQueryData<Run[]>(queryKey, (runs = []) => [...runs, run]);
-      show(run.id);
-    },
-  });
+  const openWith = async (request: TerminalRequest): Promise<void> => {
+    const run = await openTerminal(workspace, request);
+    await queries.cancelQueries({ queryKey });
+    queries.setQueryData<Run[]>(queryKey, (runs = []) => [...runs, run]);
+    show(run.id);
+  };
+  const opening = useMutation({ mutationFn: () => openWith({}) });
   const closing = useMutation({ mutationFn: closeTerminal, onSuccess: (_, id) => forget(id) });
 
   const listed = stillGood(list);
   const openFirst = useEffectEvent(() => {
-    if (listed?.length === 0 && !opening.isPending) opening.mutate(undefined);
+    if (listed?.length === 0 && !opening.isPending) opening.mutate();
   });
   const available = listed !== undefined;
   useEffect(() => {
@@ -77,6 +80,7 @@ export function useTabs(workspace: string): TerminalTabsState {
     reload: list.refetch,
     show,
     open: opening.mutate,
+    openWith,
     close: closing.mutate,
     forget,
     keep: (run) => setKept((runs) => [...runs, run]),

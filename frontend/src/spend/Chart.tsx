@@ -1,7 +1,7 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useMemo } from "react";
 import uPlot from "uplot";
-import "uplot/dist/uPlot.min.css";
-import type { Metric, Series, Step } from "./series";
+import { type Plot, usePlot } from "../ui/plot";
+import { type Metric, metrics, type Series, type Step } from "./series";
 
 interface ChartProps {
   title: string;
@@ -23,19 +23,8 @@ const wholeNumbers = roundNumbers.filter((n) => n >= 1);
 
 /** Stacked bars, with a legend that gives the figures of the step under the pointer. */
 export function Chart({ title, step, steps, series, metric }: ChartProps): ReactNode {
-  const frame = useRef<HTMLDivElement>(null);
-  const [pointed, setPointed] = useState<number | null>(null);
-  useEffect(() => {
-    const element = frame.current;
-    if (!element) return;
-    const plot = draw(element, { step, steps, series, metric }, setPointed);
-    const resizes = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height }));
-    resizes.observe(element);
-    return () => {
-      resizes.disconnect();
-      plot.destroy();
-    };
-  }, [step, steps, series, metric]);
+  const plot = useMemo(() => plotOf({ step, steps, series, metric }), [step, steps, series, metric]);
+  const [frame, pointed] = usePlot(plot);
 
   const figure = ({ values }: Series): number | null =>
     pointed === null ? values.reduce<number>((sum, value) => sum + (value ?? 0), 0) : (values[pointed] ?? null);
@@ -62,8 +51,7 @@ function stepLabel(step: Step, at: number | undefined): string {
   return at === undefined ? "" : new Date(at).toLocaleString(undefined, stepFormats[step]);
 }
 
-function draw(element: HTMLElement, chart: Omit<ChartProps, "title">, onPoint: (index: number | null) => void): uPlot {
-  const { step, steps, series, metric } = chart;
+function plotOf({ step, steps, series, metric }: Omit<ChartProps, "title">): Plot {
   let top = steps.map(() => 0);
   // Each bar reaches from zero to the top of its part, so the highest is painted first.
   const layers = series
@@ -72,25 +60,16 @@ function draw(element: HTMLElement, chart: Omit<ChartProps, "title">, onPoint: (
       return { colour, top };
     })
     .reverse();
-  const dollars = metric.label === "Cost";
-  const axis: uPlot.Axis = {
-    stroke: "#7d8594",
-    font: `11px ${getComputedStyle(element).fontFamily}`,
-    ticks: { show: false },
-  };
-  const options: uPlot.Options = {
-    width: element.clientWidth,
+  const dollars = metric === metrics.cost;
+  const options: Plot["options"] = {
     height,
-    legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: false } },
-    hooks: { setCursor: [(plot) => onPoint(plot.cursor.idx ?? null)] },
+    cursor: { points: { show: false } },
     scales: {
       x: { time: false, range: [-0.5, steps.length - 0.5] },
       y: { range: (_, __, most) => [0, most * 1.1 || 1] },
     },
     axes: [
       {
-        ...axis,
         size: 28,
         space: 90,
         incrs: wholeNumbers,
@@ -98,11 +77,10 @@ function draw(element: HTMLElement, chart: Omit<ChartProps, "title">, onPoint: (
         values: (_, indexes) => indexes.map((index) => stepLabel(step, steps[index])),
       },
       {
-        ...axis,
         size: 56,
         space: 44,
         incrs: dollars ? roundNumbers : wholeNumbers,
-        grid: { stroke: "#858c9926", width: 1 },
+
         values: (_, values) => values.map((value) => (dollars ? "$" : "") + compact.format(value)),
       },
     ],
@@ -116,5 +94,5 @@ function draw(element: HTMLElement, chart: Omit<ChartProps, "title">, onPoint: (
       })),
     ],
   };
-  return new uPlot(options, [steps.map((_, index) => index), ...layers.map((layer) => layer.top)], element);
+  return { options, data: [steps.map((_, index) => index), ...layers.map((layer) => layer.top)] };
 }

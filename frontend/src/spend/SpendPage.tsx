@@ -3,15 +3,16 @@ import { ChartColumn, Download } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { ParamSelect } from "../activity/filters";
 import { api, apiUrl } from "../api/http";
+import { allTokens } from "../api/runs";
 import type { Spend } from "../api/wire.gen";
 import { MonthBudget } from "../budget/MonthBudget";
 import { formatCost, formatCount, formatPlural } from "../ui/format";
 import { Page } from "../ui/Page";
 import { setParams, useParam } from "../ui/params";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { Chart } from "./Chart";
 import { GroupTable, groupName } from "./GroupTable";
-import { allTokens, metrics, type Step, seriesOf, stepStart, stepsOf } from "./series";
+import { metrics, type Step, seriesOf, stepStart, stepsOf } from "./series";
 import "./spend.css";
 
 interface Period {
@@ -62,7 +63,7 @@ export function SpendPage(): ReactNode {
       {data && error && <Notice tone="warn">These figures may be out of date. {error.message}</Notice>}
       {data?.spend.behind && <Notice tone="warn">History is catching up, so recent runs may be missing.</Notice>}
       <MonthBudget />
-      {data ? <Report {...data} /> : error ? <Failure error={error} retry={refetch} /> : <Loading what="spend" />}
+      {data ? <Report {...data} /> : <Pending what="spend" error={error} retry={refetch} />}
     </Page>
   );
 }

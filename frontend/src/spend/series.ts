@@ -1,4 +1,5 @@
-import type { Spend, SpendGroup, Tokens } from "../api/wire.gen";
+import { allTokens } from "../api/runs";
+import type { Spend, SpendGroup } from "../api/wire.gen";
 import { formatCost, formatCount } from "../ui/format";
 
 export type Step = "hour" | "day" | "month";
@@ -7,10 +8,6 @@ export interface Metric {
   label: string;
   of: (totals: Omit<SpendGroup, "key">) => number | null;
   format: (value: number | null) => string;
-}
-
-export function allTokens(tokens: Tokens): number {
-  return tokens.input + tokens.cache_read + tokens.cache_write + tokens.output;
 }
 
 export const metrics = {

@@ -1,7 +1,7 @@
 import { Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ArgType, ToolArg, ToolDefinition } from "../api/wire.gen";
-import { type Binding, DefinitionForm, Section, useDraft } from "../definitions/DefinitionForm";
+import { type Binding, DefinitionForm, Section, useFields } from "../definitions/DefinitionForm";
 import { joinWords, splitWords } from "../definitions/words";
 import { Button, IconButton } from "../ui/Button";
 import { Checkbox, type Option, Select, TextArea, TextField } from "../ui/fields";
@@ -34,7 +34,7 @@ function argOf({ name, description, type, required, choices }: ArgDraft): ToolAr
 }
 
 export function ToolForm({ tool, taken }: { tool: ToolDefinition | undefined; taken: readonly string[] }): ReactNode {
-  const [draft, bind] = useDraft(() => ({
+  const [draft, bind] = useFields(() => ({
     name: tool?.name ?? "",
     description: tool?.description ?? "",
     command: joinWords(tool?.command),

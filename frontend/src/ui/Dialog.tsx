@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { Button, IconButton } from "./Button";
-import { Notice } from "./states";
+import { ErrorNotice } from "./states";
 
 interface ModalProps {
   label: string;
@@ -67,7 +67,7 @@ export function Confirm({ title, action, onConfirm, onClose, children }: Confirm
   return (
     <Dialog title={title} onClose={onClose}>
       <p>{children}</p>
-      {attempt.error && <Notice tone="bad">{attempt.error.message}</Notice>}
+      <ErrorNotice error={attempt.error} />
       <div className="row dialog-actions">
         <Button onClick={onClose}>Cancel</Button>
         <Button variant="danger" disabled={attempt.isPending} onClick={() => attempt.mutate()}>

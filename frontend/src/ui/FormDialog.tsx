@@ -1,11 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
+import { LoaderCircle } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "./Button";
 import { Dialog } from "./Dialog";
 import { TextField } from "./fields";
 import { ErrorNotice } from "./states";
 
-interface FormDialogProps {
+interface FormDialogProps<Answer> {
   title: string;
   /** The words on the button that goes ahead. */
   action: string;
@@ -14,15 +15,15 @@ interface FormDialogProps {
   /** What has to be typed first. The first of the answers is shown. */
   confirm?: { what: string; answers: readonly string[] };
   className?: string;
-  onSubmit: () => Promise<unknown>;
+  onSubmit: () => Promise<Answer>;
   /** Takes the place of `onClose` once the request has worked. */
-  onDone?: () => void;
+  onDone?: (answer: Answer) => void;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Fields in a dialog that closes once its request has worked, and else says why it has not. */
-export function FormDialog(props: FormDialogProps): ReactNode {
+export function FormDialog<Answer>(props: FormDialogProps<Answer>): ReactNode {
   const { title, action, danger, confirm, className, onSubmit, onClose, onDone = onClose, children } = props;
   const attempt = useMutation({ mutationFn: onSubmit, onSuccess: onDone });
   const [typed, setTyped] = useState("");
@@ -54,6 +55,7 @@ export function FormDialog(props: FormDialogProps): ReactNode {
             variant={danger || confirm ? "danger" : "primary"}
             disabled={!confirmed || attempt.isPending}
           >
+            {attempt.isPending && <LoaderCircle aria-hidden className="spinner" />}
             {action}
           </Button>
         </div>

@@ -1,21 +1,19 @@
 import { type Dispatch, type SetStateAction, useEffect, useState } from "react";
+import { recall, remember } from "./storage";
 
 /** Something typed and not yet saved, which this tab keeps through a reload. A component must keep to one name. */
 export function useDraft<T>(name: string): [T | undefined, Dispatch<SetStateAction<T | undefined>>] {
-  const key = `runwall.draft.${name}`;
-  const [draft, setDraft] = useState(() => attempt(() => JSON.parse(sessionStorage.getItem(key) ?? "") as T));
+  const [draft, setDraft] = useState(() => parse<T>(recall("sessionStorage", `draft.${name}`)));
   useEffect(() => {
-    attempt(() =>
-      draft === undefined ? sessionStorage.removeItem(key) : sessionStorage.setItem(key, JSON.stringify(draft)),
-    );
-  }, [key, draft]);
+    remember("sessionStorage", `draft.${name}`, draft === undefined ? null : JSON.stringify(draft));
+  }, [name, draft]);
   return [draft, setDraft];
 }
 
-function attempt<T>(use: () => T): T | undefined {
+function parse<T>(stored: string | null): T | undefined {
   try {
-    return use();
+    return JSON.parse(stored ?? "") as T;
   } catch {
-    return undefined; // nothing is stored, or storage is blocked or full
+    return undefined;
   }
 }

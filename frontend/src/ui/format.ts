@@ -57,6 +57,12 @@ export function formatBytes(bytes: Maybe<number>): string {
   return `${bytes}B`;
 }
 
+/** A command, quoted so that it can be pasted into a shell, whoever chose its words. */
+export function formatCommand(words: readonly string[]): string {
+  const isPlain = (word: string): boolean => /^[\w./-][\w@%+=:,./-]*$/.test(word);
+  return words.map((word) => (isPlain(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+}
+
 /** The first eight characters, which are enough to name a run or a mission. */
 export function shortId(id: string): string {
   return id.slice(0, 8);

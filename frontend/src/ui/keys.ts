@@ -11,11 +11,16 @@ export function isTyping(event: KeyboardEvent): boolean {
  * element has already taken, by preventDefault, does not get here.
  */
 export function useShortcuts(handle: (event: KeyboardEvent) => boolean): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  useKeyDown((event) => {
     if (!event.defaultPrevented && !isTyping(event) && handle(event)) event.preventDefault();
   });
+}
+
+/** Hears every key while the component is mounted, also in a field; with `capture`, before the element in focus does. */
+export function useKeyDown(handle: (event: KeyboardEvent) => void, { capture = false } = {}): void {
+  const onKey = useEffectEvent(handle);
   useEffect(() => {
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, []);
+    addEventListener("keydown", onKey, { capture });
+    return () => removeEventListener("keydown", onKey, { capture });
+  }, [capture]);
 }

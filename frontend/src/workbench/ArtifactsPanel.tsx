@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { Artifact } from "../api/wire.gen";
 import { Markdown } from "../documents/Markdown";
 import { Sheet } from "../documents/Sheet";
-import { fileUrl, readText } from "../files/api";
+import { fileUrl, isPicture, readText } from "../files/api";
 import { sessionPath } from "../sessions/api";
 import { useScreen } from "../sessions/screen";
 import { Button, IconButton } from "../ui/Button";
@@ -56,7 +56,7 @@ export function ArtifactsPanel({ workspace }: { workspace: string }): ReactNode 
 }
 
 function Preview({ workspace, artifact: { path, modified_at } }: { workspace: string; artifact: Artifact }): ReactNode {
-  const picture = /\.(png|jpe?g|gif)$/i.test(path);
+  const picture = isPicture(path);
   const { data, error } = useQuery({
     queryKey: ["artifact", workspace, path, modified_at],
     queryFn: () => readText(workspace, path),

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { api, type Query } from "../api/http";
 import { conversationName, useScreen } from "../sessions/screen";
 import { Chip } from "../ui/badges";
-import { Failure, Loading } from "../ui/states";
+import { Pending } from "../ui/states";
 
 const [WORKING_MS, RESTING_MS] = [2000, 10_000];
 
@@ -23,7 +23,7 @@ export function Fetched<T>({ path, query, children }: FetchedProps<T>): ReactNod
     refetchInterval: session.status === "working" ? WORKING_MS : RESTING_MS,
   });
   if (data !== undefined) return children(data);
-  return error ? <Failure error={error} retry={refetch} /> : <Loading />;
+  return <Pending error={error} retry={refetch} />;
 }
 
 /** Says whose a thing is, in a session that has several conversations. */

@@ -1,8 +1,8 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { elapsedMs } from "../api/runs";
-import type { Run, RunPage, Spend, SpendGroup, Tokens } from "../api/wire.gen";
+import { allTokens, elapsedMs } from "../api/runs";
+import type { Run, RunPage, Spend, SpendGroup } from "../api/wire.gen";
 import { runPagePath } from "../replay/paths";
 import { conversationName, useScreen } from "../sessions/screen";
 import { Cost } from "../ui/badges";
@@ -12,13 +12,10 @@ import { Empty } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { Fetched } from "./Fetched";
 
-const allOf = (tokens: Tokens): string =>
-  formatCount(tokens.input + tokens.cache_read + tokens.cache_write + tokens.output);
-
 const modelColumns: Column<SpendGroup>[] = [
   { header: "Model", cell: (group) => group.key || DASH },
   { header: "Messages", numeric: true, cell: (group) => formatCount(group.runs) },
-  { header: "Tokens", numeric: true, cell: (group) => allOf(group.tokens) },
+  { header: "Tokens", numeric: true, cell: (group) => formatCount(allTokens(group.tokens)) },
   { header: "Cost", numeric: true, cell: (group) => formatCost(group.cost_usd) },
 ];
 
@@ -36,7 +33,7 @@ export function UsagePanel(): ReactNode {
     },
     { header: "Agent", cell: (run) => conversationName(session, run.conversation ?? "") },
     { header: "Time", numeric: true, cell: (run) => formatDuration(elapsedMs(run, Date.now())) },
-    { header: "Tokens", numeric: true, cell: (run) => allOf(run.tokens) },
+    { header: "Tokens", numeric: true, cell: (run) => formatCount(allTokens(run.tokens)) },
     { header: "Cost", numeric: true, cell: (run) => <Cost run={run} /> },
   ];
   if (session.conversations.every((talk) => talk.messages === 0)) {

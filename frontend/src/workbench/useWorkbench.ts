@@ -1,5 +1,6 @@
-import { useEffect, useEffectEvent, useRef } from "react";
+import { useRef } from "react";
 import type { Arranger } from "../panes/useLayout";
+import { useKeyDown } from "../ui/keys";
 
 const onMac = /Mac|iPhone|iPad/.test(navigator.platform);
 
@@ -21,17 +22,14 @@ export function useWorkbench({ layout, arrange }: Arranger): Bench {
     arrange((now) => ({ ...now, workbench }));
   };
   const toggle = (): void => show(panel ? "" : last.current);
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  const onKey = (event: KeyboardEvent): void => {
     // By its place, since Option+B types another letter. AltGr reports itself as Ctrl+Alt on Windows, and is for typing.
     if (event.code !== "KeyB" || !event.altKey || !(onMac ? event.metaKey : event.ctrlKey)) return;
     if (!onMac && event.getModifierState("AltGraph")) return;
     event.preventDefault();
     event.stopPropagation();
     toggle();
-  });
-  useEffect(() => {
-    addEventListener("keydown", onKey, { capture: true });
-    return () => removeEventListener("keydown", onKey, { capture: true });
-  }, []);
+  };
+  useKeyDown(onKey, { capture: true });
   return { panel, show, toggle };
 }

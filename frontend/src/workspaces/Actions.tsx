@@ -2,13 +2,13 @@ import { ArrowUpCircle, Camera, Coffee, Timer, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import type { Workspace } from "../api/wire.gen";
-import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { NewChatButton } from "../sessions/NewChatButton";
 import { Button } from "../ui/Button";
-import { Select, TextField } from "../ui/fields";
+import { FormDialog } from "../ui/FormDialog";
+import { including, Select, TextField } from "../ui/fields";
 import { shortId } from "../ui/format";
 import { change, isDown, workspacePath } from "./api";
-import { FormDialog } from "./FormDialog";
 import { PowerButton } from "./PowerButton";
 import { awakeSpans, idleTimeouts, NONE, spanText } from "./words";
 
@@ -30,7 +30,7 @@ const actions = [
 /** All that can be done to a workspace as it stands. */
 export function Actions({ workspace }: { workspace: Workspace }): ReactNode {
   const [open, setOpen] = useState<(typeof actions)[number]>();
-  if (!useMayActIn(workspace.project || DEFAULT_PROJECT)) return null;
+  if (!useMayActIn(workspace.project)) return null;
   return (
     <>
       {(!isDown(workspace) || workspace.resumable) && (
@@ -81,8 +81,7 @@ function KeepAwakeDialog({ workspace, onClose }: ActionProps): ReactNode {
 function IdleDialog({ workspace, onClose }: ActionProps): ReactNode {
   const present = workspace.idle_timeout;
   const [span, setSpan] = useState(present);
-  const usual = idleTimeouts.some(({ value }) => value === present);
-  const options = usual ? idleTimeouts : [{ value: present, label: present }, ...idleTimeouts];
+  const options = including(idleTimeouts, present);
   return (
     <FormDialog
       title={`Idle limit of ${workspace.name}`}

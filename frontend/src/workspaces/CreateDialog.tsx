@@ -6,8 +6,8 @@ import { DEFAULT_PROJECT } from "../projects/project";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Facts } from "../ui/Facts";
-import { capitalize } from "../ui/format";
-import { Failure, Loading, Notice } from "../ui/states";
+import { Loaded } from "../ui/Loaded";
+import { ErrorNotice, Notice } from "../ui/states";
 import { change, useSizes, useSnapshots, workspacePath } from "./api";
 import { CreateFields, type Draft, GIB } from "./CreateFields";
 import { sizeText, spanText } from "./words";
@@ -22,14 +22,10 @@ interface CreateDialogProps {
 export function CreateDialog(props: CreateDialogProps): ReactNode {
   const sizes = useSizes();
   return (
-    <Dialog title="Create a workspace" className="workspace-dialog" onClose={props.onClose}>
-      {sizes.data ? (
-        <Steps {...props} sizes={sizes.data} />
-      ) : sizes.error ? (
-        <Failure error={sizes.error} retry={sizes.refetch} />
-      ) : (
-        <Loading what="the sizes" />
-      )}
+    <Dialog title="Create a workspace" onClose={props.onClose}>
+      <Loaded query={sizes} what="the sizes">
+        {(all) => <Steps {...props} sizes={all} />}
+      </Loaded>
     </Dialog>
   );
 }
@@ -43,6 +39,7 @@ function firstDraft(sizes: readonly WorkspaceSize[], project = DEFAULT_PROJECT, 
     from: from?.id ?? "",
     image: "",
     repo: "",
+    repoSecret: "",
     allow: "",
     size: size?.name ?? "",
     storage: String((size?.storage ?? 0) / GIB),
@@ -59,6 +56,7 @@ function specOf(draft: Draft): WorkspaceSpec {
     from: draft.from,
     image: draft.from ? "" : draft.image.trim(),
     repo: draft.repo.trim(),
+    repo_secret: draft.repo.trim() && draft.repoSecret.trim(),
     allow: draft.allow.split(/[\s,]+/).filter(Boolean),
     size: draft.size,
     storage: Math.round(Number(draft.storage) * GIB),
@@ -101,6 +99,7 @@ function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: W
               Project: draft.project,
               "Starts from": source ? `The snapshot ${source.name}` : spec.image || "The default image",
               Repository: spec.repo || "None",
+              ...(spec.repo_secret && { "Its secret": spec.repo_secret }),
               "May reach": spec.allow?.join(", ") || "Nothing",
               Size: size && sizeText(size),
               Storage: `${draft.storage}GiB`,
@@ -114,7 +113,7 @@ function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: W
       ) : (
         <CreateFields {...{ draft, sizes, snapshots }} chooseProject={!project} onChange={setDraft} />
       )}
-      {create.error && <Notice tone="bad">{capitalize(create.error.message)}</Notice>}
+      <ErrorNotice error={create.error} />
       <div className="row dialog-actions">
         <Button onClick={reviewing ? () => setReviewing(false) : onClose}>{reviewing ? "Back" : "Cancel"}</Button>
         <Button type="submit" variant="primary" disabled={create.isPending || !size}>

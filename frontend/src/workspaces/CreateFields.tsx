@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
-import { useMe } from "../api/me";
 import type { Snapshot, WorkspaceSize } from "../api/wire.gen";
-import { DEFAULT_PROJECT, useProjects } from "../projects/project";
-import { Checkbox, Select, TextField } from "../ui/fields";
+import { useMyProjects } from "../projects/project";
+import { Checkbox, optionsOf, Select, TextField } from "../ui/fields";
 import { formatBytes } from "../ui/format";
 import { idleTimeouts, lifetimes, sizeText } from "./words";
 
@@ -16,6 +15,7 @@ export interface Draft {
   from: string;
   image: string;
   repo: string;
+  repoSecret: string;
   allow: string;
   size: string;
   /** In GiB. */
@@ -34,10 +34,7 @@ interface CreateFieldsProps {
 }
 
 export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange }: CreateFieldsProps): ReactNode {
-  const { user } = useMe();
-  const projects = (useProjects().data ?? [])
-    .filter(({ name, members }) => name === DEFAULT_PROJECT || members.includes(user))
-    .map(({ name }) => ({ value: name, label: name }));
+  const projects = optionsOf(useMyProjects());
   const sources = [
     { value: "", label: "An image" },
     ...snapshots.map(({ id, name, workspace_name }) => ({ value: id, label: `${name}, of ${workspace_name}` })),
@@ -58,6 +55,9 @@ export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange 
       </div>
       <div className="workspace-fields">
         <TextField label="Repository" placeholder="Optional: URL#branch" {...bind("repo")} />
+        {draft.repo.trim() && (
+          <TextField label="Secret with its token" placeholder="Optional: GITHUB_TOKEN" {...bind("repoSecret")} />
+        )}
         <TextField label="Hosts it may reach" placeholder="Optional: example.com:443, …" {...bind("allow")} />
       </div>
       <fieldset className="workspace-sizes">

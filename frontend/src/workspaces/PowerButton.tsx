@@ -2,21 +2,21 @@ import { useMutation } from "@tanstack/react-query";
 import { Play, RotateCw, Square } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Workspace } from "../api/wire.gen";
-import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
+import { FormDialog } from "../ui/FormDialog";
 import { Checkbox } from "../ui/fields";
 import { capitalize, shortId } from "../ui/format";
 import { Notice } from "../ui/states";
 import { change, isDown, workspacePath } from "./api";
-import { FormDialog } from "./FormDialog";
 
 /** Stop, Resume or Start again, whichever the workspace and the person's rights allow. */
 export function PowerButton({ workspace }: { workspace: Workspace }): ReactNode {
   const [stopping, setStopping] = useState(false);
   const resume = useMutation({ mutationFn: () => change(workspacePath(workspace.id, "resume")) });
   const failed = workspace.status === "failed";
-  if (!useMayActIn(workspace.project || DEFAULT_PROJECT)) return null;
+  if (!useMayActIn(workspace.project)) return null;
   return (
     <>
       {!isDown(workspace) && (
@@ -31,7 +31,7 @@ export function PowerButton({ workspace }: { workspace: Workspace }): ReactNode 
       )}
       {stopping && <StopDialog workspace={workspace} onClose={() => setStopping(false)} />}
       {resume.error && (
-        <Dialog title={`${workspace.name} did not start`} className="workspace-dialog" onClose={resume.reset}>
+        <Dialog title={`${workspace.name} did not start`} onClose={resume.reset}>
           <Notice tone="bad">{capitalize(resume.error.message)}</Notice>
         </Dialog>
       )}

@@ -2,15 +2,15 @@ import { Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Snapshot } from "../api/wire.gen";
-import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { Button, IconButton } from "../ui/Button";
 import { Chip, StatusBadge } from "../ui/badges";
+import { FormDialog } from "../ui/FormDialog";
 import { DASH, formatBytes, formatTime } from "../ui/format";
 import { Notice } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { change, workspacePath } from "./api";
 import { CreateDialog } from "./CreateDialog";
-import { FormDialog } from "./FormDialog";
 
 const columns: readonly Column<Snapshot>[] = [
   {
@@ -49,7 +49,7 @@ function Actions({ snapshot }: { snapshot: Snapshot }): ReactNode {
   const [open, setOpen] = useState<"create" | "delete">();
   const { id, name, status, project, needed_by } = snapshot;
   const close = (): void => setOpen(undefined);
-  if (!useMayActIn(project || DEFAULT_PROJECT) || status === "creating" || status === "deleting") return null;
+  if (!useMayActIn(project) || status === "creating" || status === "deleting") return null;
   return (
     <span className="workspace-name">
       {status === "ready" && (

@@ -1,10 +1,9 @@
 import { ChartLine } from "lucide-react";
-import { type ReactNode, useEffect, useRef, useState } from "react";
-import uPlot from "uplot";
-import "uplot/dist/uPlot.min.css";
+import { type ReactNode, useMemo } from "react";
 import type { Workspace, WorkspaceSample } from "../api/wire.gen";
 import { formatBytes, formatTime } from "../ui/format";
-import { Empty, Failure, Loading } from "../ui/states";
+import { type Plot, usePlot } from "../ui/plot";
+import { Empty, Pending } from "../ui/states";
 import { useUsage } from "./api";
 
 interface Measure {
@@ -27,7 +26,7 @@ const measures: readonly Measure[] = [
 
 export function Usage({ workspace }: { workspace: Workspace }): ReactNode {
   const { data: samples, error, refetch } = useUsage(workspace.id);
-  if (!samples) return error ? <Failure error={error} retry={refetch} /> : <Loading what="its usage" />;
+  if (!samples) return <Pending what="its usage" error={error} retry={refetch} />;
   if (samples.length === 0) return <Empty icon={ChartLine} title="Nothing has been measured yet" />;
   return (
     <div className="workspace-cards">
@@ -40,20 +39,8 @@ export function Usage({ workspace }: { workspace: Workspace }): ReactNode {
 
 function Chart(props: { measure: Measure; samples: readonly WorkspaceSample[]; limit: number }): ReactNode {
   const { measure, samples, limit } = props;
-  const frame = useRef<HTMLDivElement>(null);
-  const [pointed, setPointed] = useState<number | null>(null);
-  useEffect(() => {
-    const element = frame.current;
-    if (!element) return;
-    const data: uPlot.AlignedData = [samples.map(({ at }) => Date.parse(at) / 1000), samples.map(measure.value)];
-    const plot = new uPlot(options(element, measure, limit, setPointed), data, element);
-    const resizes = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: plot.height }));
-    resizes.observe(element);
-    return () => {
-      resizes.disconnect();
-      plot.destroy();
-    };
-  }, [measure, samples, limit]);
+  const plot = useMemo(() => plotOf(measure, samples, limit), [measure, samples, limit]);
+  const [frame, pointed] = usePlot(plot);
   const sample = samples.at(pointed ?? -1);
   const value = sample ? measure.value(sample) : null;
   return (
@@ -70,26 +57,11 @@ function Chart(props: { measure: Measure; samples: readonly WorkspaceSample[]; l
   );
 }
 
-function options(
-  element: HTMLElement,
-  measure: Measure,
-  limit: number,
-  onPoint: (i: number | null) => void,
-): uPlot.Options {
-  const axis: uPlot.Axis = {
-    stroke: "#7d8594",
-    font: `11px ${getComputedStyle(element).fontFamily}`,
-    ticks: { show: false },
-    grid: { stroke: "#858c9926", width: 1 },
-  };
+function plotOf(measure: Measure, samples: readonly WorkspaceSample[], limit: number): Plot {
   const clock = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
   const minutes = [1, 2, 5, 10, 15, 30, 60, 120, 240, 720, 1440, 10080].map((n) => 60 * n);
-  return {
-    width: element.clientWidth,
+  const options: Plot["options"] = {
     height: 200,
-    legend: { show: false },
-    cursor: { y: false, drag: { x: false } },
-    hooks: { setCursor: [(plot) => onPoint(plot.cursor.idx ?? null)] },
     scales: {
       x: {
         range: ({ data: [times] }) => [times[0] ?? 0, Math.max(times[times.length - 1] ?? 0, (times[0] ?? 0) + 120)],
@@ -98,14 +70,12 @@ function options(
     },
     axes: [
       {
-        ...axis,
         size: 28,
         space: 80,
         incrs: minutes,
         values: (_, times) => times.map((at) => clock.format(1000 * at)),
       },
       {
-        ...axis,
         size: 60,
         space: 40,
         values: (_, values) => values.map(measure.format),
@@ -114,4 +84,5 @@ function options(
     ],
     series: [{}, { stroke: "#5b8def", fill: "#5b8def26", width: 1.5 }],
   };
+  return { options, data: [samples.map(({ at }) => Date.parse(at) / 1000), samples.map(measure.value)] };
 }

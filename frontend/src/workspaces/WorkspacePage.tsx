@@ -3,15 +3,15 @@ import type { ComponentType, ReactNode } from "react";
 import { Link, useParams } from "wouter";
 import { statusOf } from "../api/http";
 import type { Workspace } from "../api/wire.gen";
-import { wayPath, waysFor } from "../inside/paths";
+import { waysFor } from "../inside/paths";
 import { useNow } from "../live/clock";
-import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { SessionList } from "../sessions/SessionList";
 import { TerminalDrawer } from "../shells/TerminalDrawer";
 import { StatusBadge } from "../ui/badges";
 import { capitalize, DASH, formatBytes, formatCount, formatDuration } from "../ui/format";
 import { Page } from "../ui/Page";
-import { Empty, Failure, Loading, Notice } from "../ui/states";
+import { Empty, Notice, Pending } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
 import { Actions } from "./Actions";
 import { isDown, useSessionCount, useSnapshots, useWorkspace, workspacePath } from "./api";
@@ -42,10 +42,8 @@ export function WorkspacePage(): ReactNode {
         <Empty icon={Container} title="There is no such workspace">
           <Link href="/workspaces">See all workspaces</Link>
         </Empty>
-      ) : error ? (
-        <Failure error={error} retry={refetch} />
       ) : (
-        <Loading what="the workspace" />
+        <Pending what="the workspace" error={error} retry={refetch} />
       )}
     </Page>
   );
@@ -55,7 +53,7 @@ function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
   const { id, status, detail, usage } = workspace;
   const sessionsIn = useSessionCount({ workspace: id });
   const open = tabs.find((tab) => tab.slug === slug) ?? tabs[0];
-  const mayAct = useMayActIn(workspace.project || DEFAULT_PROJECT);
+  const mayAct = useMayActIn(workspace.project);
   const ways = status === "running" ? waysFor(mayAct) : [];
   const storage = formatBytes(workspace.storage);
   return (
@@ -83,7 +81,7 @@ function Found({ workspace, slug }: Of & { slug: string }): ReactNode {
         label="Workspace"
         tabs={[
           ...tabs.map((tab) => ({ href: workspacePath(id, tab.slug), label: tab.label, current: tab === open })),
-          ...ways.map((way) => ({ href: wayPath(id, way), label: capitalize(way), current: false })),
+          ...ways.map((way) => ({ href: workspacePath(id, way), label: capitalize(way), current: false })),
         ]}
       />
       {open && <open.component workspace={workspace} />}
@@ -105,7 +103,7 @@ function Sessions({ workspace }: Of): ReactNode {
 function Snapshots({ workspace }: Of): ReactNode {
   const list = useSnapshots(workspace.project);
   const own = list.data?.filter((snapshot) => snapshot.workspace === workspace.id);
-  if (!own) return list.error ? <Failure error={list.error} retry={list.refetch} /> : <Loading what="snapshots" />;
+  if (!own) return <Pending what="snapshots" error={list.error} retry={list.refetch} />;
   if (own.length > 0) return <SnapshotTable snapshots={own} />;
   return (
     <Empty icon={Camera} title="No snapshots yet">

@@ -1,13 +1,13 @@
 import { Container, Plus, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Project, Workspace } from "../api/wire.gen";
-import { DEFAULT_PROJECT, useMayActIn } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { Button } from "../ui/Button";
 import { Select, TextField } from "../ui/fields";
 import { capitalize, formatCount } from "../ui/format";
 import { Page } from "../ui/Page";
 import { setParams, useParam } from "../ui/params";
-import { Empty, Failure, Loading } from "../ui/states";
+import { Empty, Pending } from "../ui/states";
 import { useSnapshots, useWorkspaces } from "./api";
 import { arrange, filters } from "./arrange";
 import { CreateDialog } from "./CreateDialog";
@@ -37,13 +37,13 @@ function Workspaces({ project }: { project?: string }): ReactNode {
   const list = useWorkspaces(project);
   const snapshots = useSnapshots(project).data;
   const [creating, setCreating] = useState(false);
-  const create = useMayActIn(project ?? DEFAULT_PROJECT) && (
+  const create = useMayActIn(project) && (
     <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
       Create workspace
     </Button>
   );
   const all = list.data;
-  if (!all) return list.error ? <Failure error={list.error} retry={list.refetch} /> : <Loading what="workspaces" />;
+  if (!all) return <Pending what="workspaces" error={list.error} retry={list.refetch} />;
   const count = (status: string): number => all.filter((workspace) => workspace.status === status).length;
   return (
     <>

@@ -12,7 +12,7 @@ interface Pages<Page> {
 }
 
 /** Reads one of a run's paged routes from the start, and on as the run grows, for as long as `wanted` agrees. */
-export function usePages<Page extends { next: number }>(
+export function useRunPages<Page extends { next: number }>(
   run: Run,
   route: "timeline" | "transcript",
   wanted: (pages: readonly Page[]) => boolean,
