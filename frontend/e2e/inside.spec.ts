@@ -14,6 +14,11 @@ test("a workspace's terminals, files, ports and desktop", async ({ page, tenant,
     await page.reload();
     await expect(terminal).toContainText("made2");
     await enter(terminal, "python3 -u -m http.server 8000", "Serving HTTP");
+    await button(page, "New terminal with access…").click();
+    await page.getByLabel("Secrets").fill("NOT_STORED");
+    await button(page, "Open").click();
+    await expect(page.getByRole("dialog").getByRole("alert")).toContainText("no secret NOT_STORED");
+    await button(page, "Cancel").click();
     await button(page, "New terminal").click();
     await expect(button(page, "Terminal 2")).toHaveAttribute("aria-current", "true");
     await enter(terminal, "echo second$((1+1))", "second2");

@@ -18,7 +18,7 @@ export function useRunFilter(): Record<string, string[]> {
   return Object.fromEntries(names.filter((name) => params.has(name)).map((name) => [name, params.getAll(name)]));
 }
 
-export function clearRunFilter(): void {
+function clearRunFilter(): void {
   setParams(Object.fromEntries(names.map((name) => [name, null])));
 }
 

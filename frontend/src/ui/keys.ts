@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 
 /** Whether a key press is meant for a field, or for the browser, rather than as a shortcut. */
-export function isTyping(event: KeyboardEvent): boolean {
+function isTyping(event: KeyboardEvent): boolean {
   const inField = event.target instanceof Element && event.target.matches("input, textarea, select");
   return inField || event.ctrlKey || event.metaKey || event.altKey;
 }

@@ -55,11 +55,14 @@ export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange 
       </div>
       <div className="workspace-fields">
         <TextField label="Repository" placeholder="Optional: URL#branch" {...bind("repo")} />
-        {draft.repo.trim() && (
-          <TextField label="Secret with its token" placeholder="Optional: GITHUB_TOKEN" {...bind("repoSecret")} />
-        )}
-        <TextField label="Hosts it may reach" placeholder="Optional: example.com:443, …" {...bind("allow")} />
+        <TextField
+          label="Secret with its token"
+          placeholder="Optional: GITHUB_TOKEN"
+          disabled={!draft.repo.trim()}
+          {...bind("repoSecret")}
+        />
       </div>
+      <TextField label="Hosts it may reach" placeholder="Optional: example.com:443, …" {...bind("allow")} />
       <fieldset className="workspace-sizes">
         <legend>Size</legend>
         {sizes.map((size) => (
