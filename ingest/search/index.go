@@ -58,6 +58,7 @@ type Index struct {
 	jobs    map[runKey]job            // guarded by mu
 	offered int                       // guarded by mu; the sum of the jobs' sizes
 	behind  map[schemas.TenantID]bool // guarded by mu; tenants that the last round left work of
+	stalled bool                      // guarded by mu; Run has had no round since it began or failed, so anything may be missing
 	flooded time.Time                 // guarded by mu; when the last flood was offered
 }
 
@@ -111,11 +112,11 @@ func (x *Index) signal() {
 	}
 }
 
-// Behind reports whether some of the tenant's archived output waits for more than the next round.
+// Behind reports whether some of the tenant's archived output may wait for more than the next round.
 func (x *Index) Behind(tenant schemas.TenantID) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.behind[tenant]
+	return x.stalled || x.behind[tenant]
 }
 
 // take returns the jobs that wait.
@@ -134,16 +135,24 @@ func (x *Index) setBehind(backlog heads) {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.behind = behind
+	x.behind, x.stalled = behind, false
+}
+
+func (x *Index) setStalled(stalled bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.behind, x.stalled = nil, stalled
 }
 
 // Run indexes all that the archive holds and search lacks, then what is offered, until ctx ends.
 // It should run in one process at a time; a second would only repeat the work.
 func (x *Index) Run(ctx context.Context) error {
+	x.setStalled(true)
+	defer x.setStalled(false) // Another process may take over.
 	for {
 		// After a failure the readers may be ahead of the table, so it starts over as after a crash.
 		err := x.follow(ctx)
-		if ctx.Err() == nil {
+		if x.setStalled(true); ctx.Err() == nil {
 			x.log.Warn("search is behind", "error", err)
 		}
 		if err := bus.Pause(ctx, retryPause); err != nil {

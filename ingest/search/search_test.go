@@ -177,3 +177,31 @@ func TestEachLineIsFoundOnceAcrossRestartsAndPages(t *testing.T) {
 	await(t, index, "again 299.")
 	wantHits(t, index, search.Query{Text: "needle"}, want...)
 }
+
+func TestAnIndexThatCannotWriteSaysThatItIsBehind(t *testing.T) {
+	t.Parallel()
+	a := archivetest.Open(t)
+	index := newIndex(t, a)
+	alter := func(how string) {
+		if err := a.DB().Exec(t.Context(), "ALTER TABLE search_text "+how); err != nil {
+			t.Fatal(err)
+		}
+	}
+	offer := func(text string) {
+		piece := archivetest.Piece(t, newRun("counter"), start, out(text))
+		archivetest.Put(t, a, piece)
+		index.Offer([]archive.Piece{piece})
+	}
+	caughtUp := func() bool { return !index.Behind(viewer.Tenant) }
+	archivetest.Background(t, index.Run)
+	offer("before\n")
+	await(t, index, "before")
+	streamtest.Eventually(t, "it is not behind", caughtUp)
+
+	alter("ADD CONSTRAINT refuse CHECK seq = 0")
+	offer("meanwhile\n")
+	streamtest.Eventually(t, "it is behind", func() bool { return !caughtUp() })
+	alter("DROP CONSTRAINT refuse")
+	streamtest.Eventually(t, "it has caught up", caughtUp)
+	wantHits(t, index, search.Query{Text: "meanwhile"}, "1 [meanwhile]")
+}

@@ -178,7 +178,8 @@ func (r *rig) wantCounted(ids ...schemas.RunID) {
 		}
 	}
 	var found []string
-	servertest.Eventually(t, "search has caught up", func() bool {
+	// Output that is a moment old is not found yet, and does not count as behind.
+	servertest.Eventually(t, "search has caught up, and finds every line", func() bool {
 		found = nil
 		for page, err := range r.Client.Search(t.Context(), "counted", schemas.RunFilter{}, 1000) {
 			if err != nil || page.Behind {
@@ -188,7 +189,7 @@ func (r *rig) wantCounted(ids ...schemas.RunID) {
 				found = append(found, fmt.Sprintln(hit.Run, hit.Line))
 			}
 		}
-		return true
+		return len(found) >= len(want)
 	})
 	slices.Sort(want)
 	slices.Sort(found)
