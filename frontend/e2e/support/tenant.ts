@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { expect } from "@playwright/test";
-import type { Run, RunPage, RunSpec } from "../../src/api/wire.gen";
+import type { Run, RunPage, RunSpec, Workspace } from "../../src/api/wire.gen";
 import { program, type Server } from "./server";
 
 /** The owner of a tenant, at the command line and over HTTP. */
@@ -72,8 +72,12 @@ export class Tenant {
   async stopSandboxes(): Promise<void> {
     const { runs } = await this.api<RunPage>("/runs?status=queued,running&limit=200");
     const sandboxed = runs.filter((run) => run.class !== "external");
-    // One that has ended meanwhile may refuse.
-    await Promise.allSettled(sandboxed.map((run) => this.api(`/runs/${run.id}/stop`, "")));
+    const workspaces = await this.api<Workspace[]>("/workspaces");
+    // One that has ended may refuse.
+    await Promise.allSettled([
+      ...sandboxed.map((run) => this.api(`/runs/${run.id}/stop`, "")),
+      ...workspaces.map(({ id }) => this.api(`/workspaces/${id}/stop`, JSON.stringify({ snapshot: false }))),
+    ]);
   }
 }
 
