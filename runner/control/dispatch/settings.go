@@ -29,9 +29,7 @@ func (d *Dispatcher) Settings() *settings.Store { return d.settings }
 // applySettings fills in the operator's defaults, after the definition's.
 func (p *plan) applySettings(current *settings.Settings) {
 	p.spec.Limits = specfill.FillLimits(p.spec.Limits, current.Defaults)
-	if effort := current.Effort[p.spec.Agent]; effort != "" {
-		ready.GiveEffort(&p.spec, effort)
-	}
+	ready.GiveEffort(&p.spec, current.Effort)
 	p.maxAgents = current.AgentsPerUser
 }
 

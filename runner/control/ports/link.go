@@ -23,6 +23,8 @@ type Link struct {
 	Tenant        schemas.TenantID
 	Workspace     string
 	Port          uint16
+	// App is the id of the app whose link it is, if any.
+	App string
 }
 
 // Find returns the link with a label. Whoever asks is not known yet: a private one needs MayFollow.
@@ -41,12 +43,16 @@ func (p *Ports) Find(ctx context.Context, label string) (Link, error) {
 	if subtle.ConstantTimeCompare([]byte(e.Label), []byte(label)) == 0 {
 		return Link{}, ErrNoLink
 	}
-	return Link{Label: label, Origin: p.cfg.Origins.Of(label), Public: e.Public, Tenant: stored.Tenant, Workspace: workspace, Port: uint16(port)}, nil
+	return Link{Label: label, Origin: p.cfg.Origins.Of(label), Public: e.Public, Tenant: stored.Tenant, Workspace: workspace, Port: uint16(port), App: e.App}, nil
 }
 
 // Own returns the link of a port, to one who may act in its workspace.
 func (p *Ports) Own(ctx context.Context, caller schemas.Caller, workspace, number string) (Link, error) {
-	w, port, err := p.enter(ctx, caller, workspace, number)
+	w, err := p.cfg.Workspaces.MayEnter(ctx, caller, workspace)
+	if err != nil {
+		return Link{}, err
+	}
+	port, err := parsePort(number)
 	if err != nil {
 		return Link{}, err
 	}
@@ -62,19 +68,29 @@ func (p *Ports) Own(ctx context.Context, caller schemas.Caller, workspace, numbe
 
 // MayFollow admits to a private link those who may act in its workspace.
 func (p *Ports) MayFollow(ctx context.Context, caller schemas.Caller, link Link) error {
-	_, err := p.cfg.Workspaces.Enter(ctx, caller, link.Workspace)
+	enter := p.cfg.Workspaces.Enter
+	if link.App != "" { // The visit may wake it.
+		enter = p.cfg.Workspaces.MayEnter
+	}
+	_, err := enter(ctx, caller, link.Workspace)
 	return err
 }
 
 // Dial connects to the server behind a link.
 func (p *Ports) Dial(ctx context.Context, link Link) (net.Conn, error) {
+	knock := func(ctx context.Context, w *schemas.Workspace) (net.Conn, error) {
+		return p.cfg.Doors.Open(ctx, w, doors.Request{Kind: doors.Port, Port: link.Port})
+	}
+	if link.App != "" {
+		return p.dialApp(ctx, link, knock)
+	}
 	w, err := p.cfg.Workspaces.Get(ctx, schemas.System(link.Tenant), link.Workspace)
 	if schemas.StatusOf(err) != 0 || err == nil && w.Status != schemas.WorkspaceRunning {
 		return nil, schemas.Unavailablef("the workspace behind this link is not running")
 	} else if err != nil {
 		return nil, err
 	}
-	return p.cfg.Doors.Open(ctx, &w, doors.Request{Kind: doors.Port, Port: link.Port})
+	return knock(ctx, &w)
 }
 
 // Used keeps the workspace behind a link awake.

@@ -40,6 +40,7 @@ type Ports struct {
 	cfg Config
 	// exposed is keyed by a workspace's id alone, for a link names no tenant.
 	exposed *state.Table[exposed]
+	dialApp AppDialer
 }
 
 type exposed struct {
@@ -52,6 +53,8 @@ type exposure struct {
 	Label  string `json:"label"`
 	Public bool   `json:"public,omitzero"`
 	By     string `json:"by"`
+	// App is the id of the app whose link it is, if any.
+	App string `json:"app,omitzero"`
 }
 
 // Open opens the ports of all tenants.
@@ -114,18 +117,25 @@ func (p *Ports) Expose(ctx context.Context, caller schemas.Caller, workspace, nu
 	if err != nil {
 		return none, err
 	}
+	e, err := p.expose(ctx, &w, port, exposure{Public: request.Public, By: caller.User})
+	return p.describe(port, e, listening), err
+}
+
+// expose stores an exposure, with the label and the app of one that the port has already.
+func (p *Ports) expose(ctx context.Context, w *schemas.Workspace, port uint16, e exposure) (exposure, error) {
 	label := strings.Join([]string{strconv.Itoa(int(port)), w.ID, strings.ToLower(rand.Text()[:saltLength])}, "-")
 	stored, err := p.exposed.Upsert(ctx, w.ID, func(stored *exposed) error {
 		if stored.Ports == nil {
 			stored.Tenant, stored.Ports = w.Tenant, map[uint16]exposure{}
 		}
-		stored.Ports[port] = exposure{Label: cmp.Or(stored.Ports[port].Label, label), Public: request.Public, By: caller.User}
+		before := stored.Ports[port]
+		stored.Ports[port] = exposure{Label: cmp.Or(before.Label, label), Public: e.Public, By: e.By, App: cmp.Or(before.App, e.App)}
 		if len(stored.Ports) > schemas.MaxExposedPorts {
 			return schemas.Limitedf("the workspace has %d exposed ports, the most it may: remove a link", schemas.MaxExposedPorts)
 		}
 		return nil
 	})
-	return p.describe(port, stored.Ports[port], listening), err
+	return stored.Ports[port], err
 }
 
 // Unexpose ends a port's link for good: the next is another.
@@ -135,8 +145,10 @@ func (p *Ports) Unexpose(ctx context.Context, caller schemas.Caller, workspace, 
 		return err
 	}
 	_, err = p.exposed.Upsert(ctx, w.ID, func(stored *exposed) error {
-		if _, ok := stored.Ports[port]; !ok {
+		if e, ok := stored.Ports[port]; !ok {
 			return errNotExposed(port)
+		} else if e.App != "" {
+			return schemas.Conflictf("port %d has the link of an app, which lasts as long as that: stop the app, or delete its session", port)
 		}
 		delete(stored.Ports, port)
 		return nil
@@ -151,9 +163,14 @@ func (p *Ports) enter(ctx context.Context, caller schemas.Caller, workspace, num
 	if err != nil {
 		return w, 0, err
 	}
+	port, err := parsePort(number)
+	return w, port, err
+}
+
+func parsePort(number string) (uint16, error) {
 	port, err := strconv.ParseUint(number, 10, 16)
 	if err != nil || port == 0 {
-		return w, 0, schemas.Invalidf("port %.40q must be a number from 1 to 65535", number)
+		return 0, schemas.Invalidf("port %.40q must be a number from 1 to 65535", number)
 	}
-	return w, uint16(port), nil
+	return uint16(port), nil
 }

@@ -3,6 +3,7 @@ package ready
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,10 +13,16 @@ import (
 // Efforts returns the thinking efforts that every ready agent can be given.
 func Efforts() []string { return []string{"low", "medium", "high"} }
 
-// GiveEffort tells a run of a ready agent how hard to think, in that agent's own way. A run that says so
-// itself keeps its own effort, and one whose command is somebody's own program is left alone.
-func GiveEffort(spec *schemas.RunSpec, effort string) {
-	switch schemas.Format(spec.Agent) {
+// GiveEffort tells a run of a ready agent, or of a copy of one, how hard to think, in that agent's own way.
+// efforts is by the ready agent's name. A run that says so itself keeps its own effort, and one whose
+// command is somebody's own program is left alone.
+func GiveEffort(spec *schemas.RunSpec, efforts map[string]string) {
+	at := slices.IndexFunc(spec.Command, func(arg string) bool { return efforts[path.Base(arg)] != "" })
+	if spec.Agent == "" || at < 0 {
+		return
+	}
+	program := path.Base(spec.Command[at])
+	switch effort := efforts[program]; schemas.Format(program) {
 	case schemas.FormatClaude:
 		if spec.Env["CLAUDE_CODE_EFFORT_LEVEL"] == "" {
 			addFlag(spec, "--effort", "--effort="+effort)

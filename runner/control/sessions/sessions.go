@@ -48,6 +48,7 @@ type Service struct {
 	sessions   *state.Table[stored]
 	pages      *state.Table[storedPage]
 	assistants *state.Table[schemas.Assistant]
+	reopen     Reopener
 }
 
 // stored is a session as the table has it, without its status; schemas/formats/sessions.md describes it.

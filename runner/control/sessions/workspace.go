@@ -34,6 +34,11 @@ func (s *Service) UseWorkspace(ctx context.Context, caller schemas.Caller, id st
 
 // wake makes a change to a session that has not ended, and has its workspace run.
 func (s *Service) wake(ctx context.Context, caller schemas.Caller, session *stored, change func(*stored) error) (none schemas.Session, _ error) {
+	if session.App && session.Owner == caller.User {
+		if err := s.reopen(ctx, caller, session.ID); err != nil {
+			return none, err
+		}
+	}
 	_, err := s.update(ctx, session.key(), func(session *stored) error {
 		w, err := s.workspaceOf(ctx, session)
 		switch {

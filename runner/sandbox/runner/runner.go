@@ -76,7 +76,7 @@ type Runner struct {
 	workspaces *workspace.Host
 	// warm and spareVolumes are for runs with the default image and limits, and the default disk.
 	warm         stock[*box]
-	spareVolumes stock[*volume.Volume]
+	spareVolumes atomic.Pointer[spares]
 	warmShape    atomic.Pointer[shape]
 	group        conc.WaitGroup
 	// vacated wakes the loop that takes from the queue.
@@ -96,7 +96,7 @@ type runKey struct {
 func Open(ctx context.Context, config Config) (_ *Runner, err error) {
 	r := &Runner{
 		Config: config, runs: map[runKey]*execution{}, vacated: make(chan struct{}, 1),
-		warm: make(stock[*box]), spareVolumes: make(stock[*volume.Volume]),
+		warm: make(stock[*box]),
 	}
 	if r.runtime, r.volumes, err = openStores(ctx, config.Libexec, config.Dir); err != nil {
 		return nil, err
@@ -137,7 +137,9 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err := r.adopt(ctx); err != nil {
 		return err
 	}
-	r.keepWarm(ctx)
+	if r.Warm > 0 {
+		r.group.Go(func() { cancel(r.keepWarm(ctx)) })
+	}
 	r.group.Go(func() { cancel(r.workspaces.Run(ctx, usher{r, ctx})) })
 	r.group.Go(func() {
 		cancel(r.Dispatcher.WatchStops(ctx, func(tenant schemas.TenantID, id schemas.RunID, ending schemas.Ending) {

@@ -7,7 +7,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/sourcegraph/conc"
+
 	"github.com/runwall/runwall/runner/sandbox/gvisor"
 	"github.com/runwall/runwall/runner/sandbox/volume"
 	"github.com/runwall/runwall/schemas"
@@ -68,17 +69,34 @@ func (b *box) Destroy() error {
 	return err
 }
 
-func (r *Runner) keepWarm(ctx context.Context) {
-	if r.Warm == 0 {
-		return
-	}
-	r.group.Go(func() {
-		r.spareVolumes.keep(ctx, r, func() (*volume.Volume, error) { return r.volumes.Create(ctx, dispatch.DefaultLimits().Disk) })
+// spares is a stock of volumes of one size.
+type spares struct {
+	stock[*volume.Volume]
+	size schemas.ByteSize
+}
+
+// keepWarm has sandboxes ready for runs with the default limits, until ctx ends. When those change, it starts over.
+func (r *Runner) keepWarm(ctx context.Context) error {
+	cool := func() {}
+	defer func() { cool() }()
+	return r.Dispatcher.WatchDefaultLimits(ctx, func(limits schemas.Limits) {
+		cool()
+		cool = r.stockUp(ctx, limits)
+	})
+}
+
+// stockUp fills the stocks until cool is called, which returns when they are empty.
+func (r *Runner) stockUp(ctx context.Context, limits schemas.Limits) (cool func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	group, volumes := conc.NewWaitGroup(), &spares{make(stock[*volume.Volume]), limits.Disk}
+	r.spareVolumes.Store(volumes)
+	group.Go(func() {
+		volumes.keep(ctx, r, func() (*volume.Volume, error) { return r.volumes.Create(ctx, limits.Disk) })
 	})
 	for range r.Warm {
-		r.group.Go(func() {
+		group.Go(func() {
 			r.warm.keep(ctx, r, func() (*box, error) {
-				s, err := r.shapeOf(ctx, "", &schemas.RunSpec{Image: schemas.ImageHost, Limits: dispatch.DefaultLimits()})
+				s, err := r.shapeOf(ctx, "", &schemas.RunSpec{Image: schemas.ImageHost, Limits: limits})
 				if err != nil {
 					return nil, err
 				}
@@ -86,6 +104,10 @@ func (r *Runner) keepWarm(ctx context.Context) {
 				return r.startBox(ctx, s, nil)
 			})
 		})
+	}
+	return func() {
+		cancel()
+		group.Wait()
 	}
 }
 
@@ -121,8 +143,8 @@ func (r *Runner) startBox(ctx context.Context, s shape, on *volume.Volume) (_ *b
 }
 
 func (r *Runner) newVolume(ctx context.Context, size schemas.ByteSize) (*volume.Volume, error) {
-	if size == dispatch.DefaultLimits().Disk {
-		if spare, ok := r.spareVolumes.take(); ok {
+	if volumes := r.spareVolumes.Load(); volumes != nil && volumes.size == size {
+		if spare, ok := volumes.take(); ok {
 			return spare, nil
 		}
 	}
