@@ -28,11 +28,19 @@ type letter struct {
 	// NeedsWorkspace holds it back until the session has one.
 	NeedsWorkspace bool `json:"needs_workspace,omitzero"`
 	Dispatched     bool `json:"dispatched,omitzero"`
+	// Final has no sequel, however its run ends.
+	Final bool `json:"final,omitzero"`
 }
 
 // Send adds a message to a conversation. It runs as soon as those before it have ended, and the session's
 // workspace, which it wakes, is running. A message that dispatch would refuse is not added.
-func (s *Service) Send(ctx context.Context, caller schemas.Caller, id string, request schemas.MessageRequest) (none schemas.Message, _ error) {
+func (s *Service) Send(ctx context.Context, caller schemas.Caller, id string, request schemas.MessageRequest) (schemas.Message, error) {
+	return s.SendAs(ctx, caller, id, "", request)
+}
+
+// SendAs is Send for one of our own loops, which has noted the run's id beforehand and takes that one run for the
+// answer: no automatic message follows it. While the session holds the message, it is not added again.
+func (s *Service) SendAs(ctx context.Context, caller schemas.Caller, id string, run schemas.RunID, request schemas.MessageRequest) (none schemas.Message, _ error) {
 	session, err := s.findToAct(ctx, caller, id)
 	if err != nil {
 		return none, err
@@ -58,6 +66,7 @@ func (s *Service) Send(ctx context.Context, caller schemas.Caller, id string, re
 	if err != nil {
 		return none, err
 	}
+	message.Run, sealed.Final = cmp.Or(run, message.Run), run != ""
 	session.Title = cmp.Or(session.Title, titleOf(message.Text))
 	if agent.CodeExecution && session.Workspace == "" {
 		if err := s.giveWorkspace(ctx, caller, &session); err != nil {
@@ -65,6 +74,9 @@ func (s *Service) Send(ctx context.Context, caller schemas.Caller, id string, re
 		}
 	}
 	_, err = s.wake(ctx, caller, &session, func(session *stored) error {
+		if _, held := session.Letters[message.Run]; held {
+			return nil
+		}
 		size := len(sealed.Sealed)
 		for _, other := range session.Letters {
 			size += len(other.Sealed)

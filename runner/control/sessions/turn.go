@@ -107,7 +107,7 @@ func (s *Service) settle(ctx context.Context, session *stored, c *schemas.Conver
 // sequel returns what the agent must be told if its run ended with the work undone, through no fault of its own.
 func (s *Service) sequel(ctx context.Context, session *stored, run *schemas.Run, w *schemas.Workspace) (string, error) {
 	switch completed := run.Status == schemas.StatusCompleted; {
-	case session.StoppedBy != "" || w.Status.Down() && !w.Resumable:
+	case session.StoppedBy != "" || session.Letters[run.ID].Final || w.Status.Down() && !w.Resumable:
 	case run.Workspace != "" && !completed:
 		if w.Status == schemas.WorkspaceStopping || w.StoppedAt != nil && w.StoppedAt.After(run.DispatchedAt) {
 			return afterPause, nil
