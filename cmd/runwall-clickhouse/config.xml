@@ -1,7 +1,6 @@
 <!-- Rewritten at each start. For other settings, run a ClickHouse server and name it by DSN. -->
 <clickhouse>
   <logger>
-    <level>fatal</level>
     <console>1</console>
   </logger>
   <timezone>UTC</timezone>

@@ -94,6 +94,7 @@ func serve(library string) error {
 	}
 	args := []string{
 		"clickhouse", "--path=" + data, "--config-file=config.xml", "--listen_host=" + host, "--tcp_port=" + port,
+		"--log-level=fatal", // It takes no level from its configuration, and would trace.
 		"--query=SYSTEM START LISTEN TCP; SELECT count() FROM file(0, LineAsString, 'l String') " +
 			"SETTINGS storage_file_read_method = 'read', max_threads = 1, input_format_parallel_parsing = 0, interactive_delay = 3600000000",
 	}

@@ -161,3 +161,31 @@ func TestABadDSNDoesNotShowItsPassword(t *testing.T) {
 		}
 	}
 }
+
+// logLines is a log whose lines can be waited for. It drops what nobody has room for.
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	select {
+	case l <- string(line):
+	default:
+	}
+	return len(line), nil
+}
+
+func TestAKilledChildLeavesOneShortLineInTheLog(t *testing.T) {
+	t.Parallel()
+	lines := make(logLines, 1)
+	child, err := clickhouse.Start(t.Context(), t.TempDir(), libexectest.Dir(t), slog.New(slog.NewTextHandler(lines, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer child.Close()
+	exec(t, open(t, child.Options()), "SELECT 1")
+	if err := syscall.Kill(child.PID(), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	if line := <-lines; !strings.Contains(line, "killed") || strings.Contains(line, "<Trace>") || strings.Contains(line, "<Debug>") {
+		t.Errorf("the log has %s", line)
+	}
+}
