@@ -120,9 +120,7 @@ func (f *follower) take(data []byte) bool {
 		return false // An event that was cut short comes again on the next connection, and so does a refusal.
 	}
 	switch {
-	case event.Seq == 0:
-		return true
-	case event.Seq <= f.cursor:
+	case event.Seq <= f.cursor: // a repeat, or a notice, which has no number
 		return true
 	case event.Seq > f.cursor+1:
 		f.final = fmt.Errorf("events %d to %d of run %s are missing", f.cursor+1, event.Seq-1, f.run)

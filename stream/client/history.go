@@ -5,7 +5,6 @@ import (
 	"io"
 	"iter"
 	"net/http"
-	"strconv"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -13,18 +12,9 @@ import (
 // Search yields the lines that hold text, the most recent first, in pages of at most size hits. The
 // filter's times bound the moment at which the text appeared. It ends with the last page, or with an error.
 func (c *Client) Search(ctx context.Context, text string, filter schemas.RunFilter, size int) iter.Seq2[schemas.SearchPage, error] {
-	return func(yield func(schemas.SearchPage, error) bool) {
-		query := filter.Query()
-		query.Set("q", text)
-		query.Set("limit", strconv.Itoa(size))
-		for {
-			page, err := get[schemas.SearchPage](ctx, c, "/search", query)
-			if !yield(page, err) || err != nil || page.Next == "" {
-				return
-			}
-			query.Set("page", page.Next)
-		}
-	}
+	query := filter.Query()
+	query.Set("q", text)
+	return pages(ctx, c, "/search", query, size, func(page *schemas.SearchPage) string { return page.Next })
 }
 
 // Spend adds up cost, tokens, runs and failures.

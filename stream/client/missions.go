@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -23,13 +22,13 @@ func (c *Client) Mission(ctx context.Context, id schemas.MissionID) (schemas.Mis
 
 // Missions returns the tenant's missions, the most recently started first.
 func (c *Client) Missions(ctx context.Context) (missions []schemas.Mission, _ error) {
-	for query := (url.Values{"limit": {"500"}}); ; {
-		page, err := get[schemas.MissionPage](ctx, c, "/missions", query)
-		if missions = append(missions, page.Missions...); err != nil || page.Next == "" {
-			return missions, err
+	for page, err := range pages(ctx, c, "/missions", url.Values{}, 500, func(page *schemas.MissionPage) string { return page.Next }) {
+		if err != nil {
+			return nil, err
 		}
-		query.Set("page", page.Next)
+		missions = append(missions, page.Missions...)
 	}
+	return missions, nil
 }
 
 // StopMission asks for every run of a mission to be stopped. WaitMission returns once they have been.
@@ -39,16 +38,5 @@ func (c *Client) StopMission(ctx context.Context, id schemas.MissionID) (schemas
 
 // WaitMission returns a mission once it has ended. After a first answer, it waits out a server that is away.
 func (c *Client) WaitMission(ctx context.Context, id schemas.MissionID) (schemas.Mission, error) {
-	mission, err := c.Mission(ctx, id)
-	for pause := 20 * time.Millisecond; err == nil && !mission.Status.Ended(); pause = min(pause*5/4, time.Second) {
-		select {
-		case <-ctx.Done():
-			return mission, ctx.Err()
-		case <-time.After(pause):
-		}
-		if latest, failed := c.Mission(ctx, id); !Temporary(failed) {
-			mission, err = latest, failed
-		}
-	}
-	return mission, err
+	return poll(ctx, c, missionPath(id), func(m *schemas.Mission) bool { return m.Status.Ended() })
 }

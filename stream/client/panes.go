@@ -61,5 +61,5 @@ func (c *Client) Memory(ctx context.Context, id string) ([]schemas.MemoryFile, e
 
 // WorkspaceChanges compares a workspace's /work with what it began with.
 func (c *Client) WorkspaceChanges(ctx context.Context, workspace string) (schemas.Changes, error) {
-	return get[schemas.Changes](ctx, c, "/workspaces/"+url.PathEscape(workspace)+"/changes", nil)
+	return get[schemas.Changes](ctx, c, insidePath(workspace, "changes"), nil)
 }

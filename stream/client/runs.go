@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"net/http"
-	"strconv"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -30,17 +29,7 @@ func (c *Client) StopRun(ctx context.Context, id schemas.RunID) (schemas.Run, er
 // RunPages yields the runs that a filter picks, the most recently dispatched first, in pages of at
 // most size runs. It ends with the last page, or with an error.
 func (c *Client) RunPages(ctx context.Context, filter schemas.RunFilter, size int) iter.Seq2[schemas.RunPage, error] {
-	return func(yield func(schemas.RunPage, error) bool) {
-		query := filter.Query()
-		query.Set("limit", strconv.Itoa(size))
-		for {
-			page, err := get[schemas.RunPage](ctx, c, "/runs", query)
-			if !yield(page, err) || err != nil || page.Next == "" {
-				return
-			}
-			query.Set("page", page.Next)
-		}
-	}
+	return pages(ctx, c, "/runs", filter.Query(), size, func(page *schemas.RunPage) string { return page.Next })
 }
 
 // Runs returns every run that a filter picks, the most recently dispatched first.
@@ -51,7 +40,7 @@ func (c *Client) Runs(ctx context.Context, filter schemas.RunFilter) ([]schemas.
 			return nil, err
 		}
 		if page.Behind {
-			return nil, schemas.Unavailablef("history cannot be read just now, so the list would not be whole")
+			return nil, errBehind
 		}
 		runs = append(runs, page.Runs...)
 	}

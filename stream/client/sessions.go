@@ -1,12 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -71,14 +71,18 @@ func (c *Client) WithdrawMessage(ctx context.Context, id string, run schemas.Run
 
 // Messages returns those of a conversation, or with "" of a session, that have become runs, the oldest first.
 func (c *Client) Messages(ctx context.Context, id, conversation string) (messages []schemas.Message, _ error) {
-	for query := (url.Values{"conversation": {conversation}, "limit": {"200"}}); ; {
-		page, err := get[schemas.MessagePage](ctx, c, sessionPath(id)+"/messages", query)
-		if messages = append(messages, page.Messages...); err != nil || page.Next == "" {
-			slices.Reverse(messages)
-			return messages, err
+	query := url.Values{"conversation": {conversation}}
+	for page, err := range pages(ctx, c, sessionPath(id)+"/messages", query, 200, func(page *schemas.MessagePage) string { return page.Next }) {
+		if err != nil {
+			return nil, err
 		}
-		query.Set("page", page.Next)
+		if page.Behind {
+			return nil, errBehind
+		}
+		messages = append(messages, page.Messages...)
 	}
+	slices.Reverse(messages)
+	return messages, nil
 }
 
 // AwaitMessage returns once a message has become a run. It fails if the message will not without a person's help.
@@ -116,24 +120,17 @@ func (c *Client) Sequel(ctx context.Context, id string, ended schemas.Message) (
 
 // awaitConversation asks until done says so, and returns its error. It waits out a server that is away.
 func (c *Client) awaitConversation(ctx context.Context, id, conversation string, done func(*schemas.Session, *schemas.Conversation) (bool, error)) error {
-	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
-		session, err := c.Session(ctx, id)
-		if err != nil && !Temporary(err) {
-			return err
+	var outcome error
+	_, err := poll(ctx, c, sessionPath(id), func(session *schemas.Session) (finished bool) {
+		i := slices.IndexFunc(session.Conversations, func(talk schemas.Conversation) bool { return talk.ID == conversation })
+		if i < 0 {
+			outcome = schemas.NotFoundf("the session has no conversation %.40q", conversation)
+			return true
 		}
-		for i := range session.Conversations {
-			if talk := &session.Conversations[i]; talk.ID == conversation {
-				if finished, err := done(&session, talk); finished && !Temporary(err) {
-					return err
-				}
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
+		finished, outcome = done(session, &session.Conversations[i])
+		return finished && !Temporary(outcome)
+	})
+	return cmp.Or(err, outcome)
 }
 
 // Assistant returns the tenant's default assistant.

@@ -12,10 +12,10 @@ import (
 )
 
 func insidePath(workspace, what string) string {
-	return "/workspaces/" + url.PathEscape(workspace) + "/" + what
+	return workspacePath(workspace) + "/" + what
 }
 
-// OpenTerminal starts a terminal in a running workspace. It is a run, and Stop closes it.
+// OpenTerminal starts a terminal in a running workspace. It is a run, and StopRun closes it.
 func (c *Client) OpenTerminal(ctx context.Context, workspace string, request schemas.TerminalRequest) (schemas.Run, error) {
 	return send[schemas.Run](ctx, c, http.MethodPost, insidePath(workspace, "terminals"), request)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -98,19 +97,4 @@ func (c *Client) WaitSnapshot(ctx context.Context, id string) (schemas.Snapshot,
 // DeleteSnapshot has a snapshot deleted. The workspaces in its NeededBy can then no longer resume.
 func (c *Client) DeleteSnapshot(ctx context.Context, id string) (schemas.Snapshot, error) {
 	return send[schemas.Snapshot](ctx, c, http.MethodDelete, snapshotPath(id), nil)
-}
-
-// poll returns what is at a path once it is done.
-func poll[T any](ctx context.Context, c *Client, path string, done func(*T) bool) (T, error) {
-	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
-		value, err := get[T](ctx, c, path, nil)
-		if err == nil && done(&value) || err != nil && (!Temporary(err) || !c.reached.Load()) {
-			return value, err
-		}
-		select {
-		case <-ctx.Done():
-			return value, ctx.Err()
-		case <-time.After(pause):
-		}
-	}
 }
