@@ -55,11 +55,13 @@ type Bus struct {
 	dir      string
 	embedded *server.Server
 	broken   chan struct{}
+	buckets  buckets
 }
 
 // Start connects to the bus, after starting the embedded server if there is no URL.
 func Start(ctx context.Context, config Config) (_ *Bus, err error) {
 	b := &Bus{Replicas: cmp.Or(config.Replicas, 1), Logger: cmp.Or(config.Logger, slog.Default()), dir: config.Dir}
+	b.buckets.opened = map[string]jetstream.KeyValue{}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, b.Close())

@@ -44,7 +44,7 @@ func Open[T any](ctx context.Context, b *bus.Bus, name string, options ...Option
 		kv.prefix, kv.ttl = name+".", set.ttl
 	}
 	var err error
-	kv.KeyValue, err = bus.Insist(ctx, b, func(ctx context.Context) (jetstream.KeyValue, error) { return b.JS.CreateOrUpdateKeyValue(ctx, config) })
+	kv.KeyValue, err = b.Bucket(ctx, config)
 	if err == nil && !set.apart {
 		err = kv.moveIn(ctx)
 	}
@@ -56,9 +56,12 @@ func Open[T any](ctx context.Context, b *bus.Bus, name string, options ...Option
 
 // moveIn takes over the bucket that the table had to itself in format 1. After a crash it can be repeated.
 func (b bucket) moveIn(ctx context.Context) error {
+	if had, err := b.bus.HadBucket(ctx, b.table); !had {
+		return err
+	}
 	old, err := bus.Insist(ctx, b.bus, func(ctx context.Context) (jetstream.KeyValue, error) { return b.bus.JS.KeyValue(ctx, b.table) })
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return nil
+		return nil // it has moved in since
 	} else if err != nil {
 		return err
 	}

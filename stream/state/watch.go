@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -75,6 +76,9 @@ func (t *Table[T]) WatchSynced(ctx context.Context, prefix string, changed func(
 	})
 }
 
+// rewatchPause is the wait before a watch that broke off is made again.
+const rewatchPause = 250 * time.Millisecond
+
 // errBrokeOff is the end of a watch that nobody asked for.
 var errBrokeOff = errors.New("it broke off")
 
@@ -99,7 +103,7 @@ func watch(ctx context.Context, kv bucket, prefix string, each func(jetstream.Ke
 		if kv.bus.Embedded() || kv.bus.Conn.IsClosed() || !errors.Is(err, errBrokeOff) {
 			return err
 		}
-		if err := bus.Pause(ctx, leasePoll); err != nil {
+		if err := bus.Pause(ctx, rewatchPause); err != nil {
 			return err
 		}
 	}
