@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // Bounds that keep an Agenda small, however long the conversation. Each list keeps its newest.
@@ -62,7 +63,7 @@ func (a *Agenda) Read(run *schemas.Run, e *schemas.Event) {
 	case schemas.EventToolCall:
 		if tool := strings.ToLower(e.Tool); !e.Continued && (strings.Contains(tool, "write") || strings.Contains(tool, "edit")) {
 			first, _, _ := strings.Cut(e.Text, "\n")
-			a.writes = push(a.writes, write{clip(first, maxLabel), run.ID})
+			a.writes = push(a.writes, write{clip.To(first, maxLabel), run.ID})
 		}
 	case schemas.EventEnd:
 		a.line = ""
@@ -100,7 +101,7 @@ func (a *Agenda) setTodos(items gjson.Result) {
 }
 
 func (a *Agenda) addTodo(id, text string, status schemas.WorkStatus) {
-	a.Todos = push(a.Todos, schemas.Todo{Conversation: a.run.Conversation, ID: clip(id, maxLabel), Text: clip(text, maxLabel), Status: status})
+	a.Todos = push(a.Todos, schemas.Todo{Conversation: a.run.Conversation, ID: clip.To(id, maxLabel), Text: clip.To(text, maxLabel), Status: status})
 }
 
 // subagent returns the one of that id, or nil.
@@ -114,15 +115,15 @@ func (a *Agenda) subagent(id string) *schemas.Subagent {
 func (a *Agenda) startSubagent(id, kind, description, prompt string) {
 	if id != "" && a.subagent(id) == nil {
 		a.Subagents = push(a.Subagents, schemas.Subagent{
-			Conversation: a.run.Conversation, Run: a.run.ID, ID: clip(id, maxLabel), Type: clip(kind, maxLabel),
-			Description: clip(description, maxLabel), Prompt: clip(prompt, maxText), Status: schemas.WorkRunning, StartedAt: a.at,
+			Conversation: a.run.Conversation, Run: a.run.ID, ID: clip.To(id, maxLabel), Type: clip.To(kind, maxLabel),
+			Description: clip.To(description, maxLabel), Prompt: clip.To(prompt, maxText), Status: schemas.WorkRunning, StartedAt: a.at,
 		})
 	}
 }
 
 func (a *Agenda) reportSubagent(id, status, result string) {
 	if s := a.subagent(id); s != nil {
-		s.Status, s.Result = statusOf(status, s.Status), cmp.Or(clip(result, maxText), s.Result)
+		s.Status, s.Result = statusOf(status, s.Status), cmp.Or(clip.To(result, maxText), s.Result)
 	}
 }
 
@@ -143,8 +144,3 @@ func statusOf(word string, otherwise schemas.WorkStatus) schemas.WorkStatus {
 }
 
 func push[T any](list []T, item T) []T { return append(list[max(0, len(list)-maxItems+1):], item) }
-
-// clip returns the beginning of text in memory of its own, so that it keeps no long line alive.
-func clip(text string, limit int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limit)], ""))
-}

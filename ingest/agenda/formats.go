@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // taskCreated is how Claude Code tells the number that it gave a to-do.
@@ -64,23 +66,20 @@ func (a *Agenda) claudeCall(id, tool string, input gjson.Result, own bool) {
 			a.Todos = slices.Delete(a.Todos, i, i+1)
 		} else if i >= 0 {
 			todo := &a.Todos[i]
-			todo.Status, todo.Text = statusOf(status, todo.Status), cmp.Or(clip(input.Get("subject").Str, maxLabel), todo.Text)
+			todo.Status, todo.Text = statusOf(status, todo.Status), cmp.Or(clip.To(input.Get("subject").Str, maxLabel), todo.Text)
 		}
 	}
 }
 
-// launched begins the answer to the call of a subagent that goes on in the background.
-var launched = regexp.MustCompile(`^Async agent launched`)
-
 func (a *Agenda) claudeResult(call, text string, failed bool) {
 	if i, number := a.todo(call), taskCreated.FindStringSubmatch(text); i >= 0 && number != nil {
-		a.Todos[i].ID = clip(number[1], maxLabel)
+		a.Todos[i].ID = clip.To(number[1], maxLabel)
 	} else if i >= 0 && failed {
 		a.Todos = slices.Delete(a.Todos, i, i+1)
 	}
 	if failed {
 		a.reportSubagent(call, "failed", text)
-	} else if !launched.MatchString(text) {
+	} else if !strings.HasPrefix(text, "Async agent launched") { // which goes on in the background
 		a.reportSubagent(call, "completed", text)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 type call struct {
@@ -26,13 +27,13 @@ func (d *Decoder) knows(id string) bool {
 }
 
 func (d *Decoder) call(id, tool, arguments string) {
-	tool = cmp.Or(clip(tool, maxName), "tool")
+	tool = cmp.Or(clip.To(tool, maxName), "tool")
 	d.Open = pushed(d.Open, call{digest(id), tool}, maxOpen)
-	d.emit(schemas.Event{Type: schemas.EventToolCall, Call: clip(id, maxName), Tool: tool, Text: arguments})
+	d.emit(schemas.Event{Type: schemas.EventToolCall, Call: clip.To(id, maxName), Tool: tool, Text: arguments})
 }
 
 func (d *Decoder) answer(id, text string, failed bool) {
-	e := schemas.Event{Type: schemas.EventToolResult, Call: clip(id, maxName), Text: text, Failed: failed}
+	e := schemas.Event{Type: schemas.EventToolResult, Call: clip.To(id, maxName), Text: text, Failed: failed}
 	if i := d.findOpen(id); i >= 0 {
 		e.Tool, d.Open = d.Open[i].Tool, slices.Concat(d.Open[:i], d.Open[i+1:])
 	}
@@ -71,7 +72,7 @@ func describe(arguments gjson.Result) string {
 				if short.Len()+long.Len() > 2*len(arguments.Raw)+schemas.MaxEventText {
 					break // names repeat, and could outgrow the line many times over
 				}
-				walk(strings.TrimPrefix(name+"."+clip(key.String(), maxName), "."), inner, depth+1)
+				walk(strings.TrimPrefix(name+"."+clip.To(key.String(), maxName), "."), inner, depth+1)
 			}
 		case value.Type == gjson.JSON:
 			short.WriteString(" " + name + "=…")

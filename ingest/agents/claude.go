@@ -87,13 +87,7 @@ func (d *Decoder) claudeRequest(id, model string, usage prices.Usage, own bool) 
 	more := Estimate(d.Prices, cmp.Or(model, d.Model), usage)
 	now.Cost = more.Cost
 	d.Requests = pushed(d.Requests, now, maxRequests)
-	more.Cost = max(0, more.Cost-counted.Cost)
-	more.Tokens = schemas.Tokens{
-		Input:      max(0, now.Tokens.Input-counted.Tokens.Input),
-		CacheRead:  max(0, now.Tokens.CacheRead-counted.Tokens.CacheRead),
-		CacheWrite: max(0, now.Tokens.CacheWrite-counted.Tokens.CacheWrite),
-		Output:     now.Tokens.Output - counted.Tokens.Output,
-	}
+	more.Cost, more.Tokens = max(0, more.Cost-counted.Cost), now.Tokens.Minus(counted.Tokens)
 	d.Provisional = d.Provisional.Plus(more)
 }
 

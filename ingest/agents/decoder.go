@@ -10,6 +10,7 @@ import (
 
 	"github.com/runwall/runwall/ingest/prices"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // MaxLineEvents bounds what one line is decoded into.
@@ -174,11 +175,11 @@ func (d *Decoder) notice(level schemas.Level, text string) {
 // complain reports an error that the agent may yet get over.
 func (d *Decoder) complain(text string) {
 	d.notice(schemas.LevelError, text)
-	d.Error = clip(text, maxError)
+	d.Error = clip.To(text, maxError)
 }
 
 func (d *Decoder) fail(text string) {
-	if clip(text, maxError) != d.Error {
+	if clip.To(text, maxError) != d.Error {
 		d.complain(text)
 	}
 	d.Outcome = failed
@@ -187,5 +188,5 @@ func (d *Decoder) fail(text string) {
 func (d *Decoder) succeed() { d.Outcome, d.Error, d.Open = succeeded, "", nil }
 
 func (d *Decoder) identify(session, model string) {
-	d.Session, d.Model = cmp.Or(clip(session, maxName), d.Session), cmp.Or(clip(model, maxName), d.Model)
+	d.Session, d.Model = cmp.Or(clip.To(session, maxName), d.Session), cmp.Or(clip.To(model, maxName), d.Model)
 }

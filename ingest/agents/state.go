@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"hash/crc64"
 	"slices"
-	"strings"
 
 	"github.com/runwall/runwall/schemas"
 )
@@ -73,8 +72,3 @@ func pushed[T any](list []T, item T, limit int) []T {
 var digestTable = crc64.MakeTable(crc64.ECMA)
 
 func digest(id string) uint64 { return crc64.Checksum([]byte(id), digestTable) }
-
-// clip returns the beginning of text as valid UTF-8, in memory of its own, so that it keeps no long line alive.
-func clip(text string, limit int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limit)], ""))
-}

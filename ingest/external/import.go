@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/runwall/runwall/ingest/asciicast"
 	"github.com/runwall/runwall/ingest/pipeline"
 	"github.com/runwall/runwall/ingest/redact"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 	"github.com/runwall/runwall/stream/runlog"
 )
 
@@ -91,7 +90,7 @@ func (r *Runs) create(ctx context.Context, caller schemas.Caller, name string, r
 		return nil, err
 	}
 	spec := schemas.RunSpec{
-		Name: oneLine(name), Kind: schemas.KindTerminal, Class: schemas.ClassExternal, External: true,
+		Name: clip.Line(name, maxName), Kind: schemas.KindTerminal, Class: schemas.ClassExternal, External: true,
 		Format: schemas.FormatText, TTY: true, Cols: recording.Cols, Rows: recording.Rows,
 	}
 	if !recording.Made.IsZero() {
@@ -104,10 +103,6 @@ func (r *Runs) create(ctx context.Context, caller schemas.Caller, name string, r
 			Format: spec.Format, TTY: spec.TTY, Cols: spec.Cols, Rows: spec.Rows,
 		}},
 		schemas.Event{Type: schemas.EventRunning, At: began})
-}
-
-func oneLine(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(name[:min(len(name), maxName)], ""), unicode.IsControl), " ")
 }
 
 func replay(ctx context.Context, w *runlog.Writer, options pipeline.Options, file io.Reader) (schemas.Run, error) {

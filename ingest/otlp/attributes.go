@@ -5,9 +5,10 @@ import (
 	"encoding/json/v2"
 	"strconv"
 	"strings"
-	"unicode"
 
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // The names that the GenAI conventions give, and that both directions use.
@@ -67,7 +68,7 @@ func (a attributes) text(keys ...string) string {
 	}
 }
 
-func (a attributes) name(keys ...string) string { return oneLine(a.text(keys...)) }
+func (a attributes) name(keys ...string) string { return clip.Line(a.text(keys...), maxName) }
 
 // figure returns a number that could be a count or a price.
 func (a attributes) figure(keys ...string) (float64, bool) {
@@ -109,10 +110,6 @@ func plain(value *commonpb.AnyValue) any {
 		return pairs
 	}
 	return nil
-}
-
-func oneLine(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(name[:min(len(name), maxName)], ""), unicode.IsControl), " ")
 }
 
 // setText leaves an empty text out.

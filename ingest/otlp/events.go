@@ -131,5 +131,3 @@ func (s *span) toolEvent(kind schemas.EventType, text string) schemas.Event {
 		Tool: cmp.Or(s.attributes.name(keyTool), strings.TrimPrefix(s.name, operationTool+" ")),
 	}
 }
-
-func cut(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }

@@ -14,6 +14,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 	"github.com/runwall/runwall/stream/record"
 )
 
@@ -45,7 +46,7 @@ func Export(ctx context.Context, runs *record.Record, caller schemas.Caller, id 
 	top := run
 	for top.Parent != "" {
 		parent, err := runs.Run(ctx, caller, string(top.Parent))
-		if schemas.StatusOf(err) == schemas.StatusOf(schemas.ErrRunNotFound) {
+		if schemas.IsGone(err) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -118,7 +119,7 @@ func rootSpan(run *schemas.Run) *tracepb.Span {
 
 func newSpan(id []byte, name string, start, end time.Time) *tracepb.Span {
 	return &tracepb.Span{
-		SpanId: id, Name: oneLine(strings.TrimSpace(name)), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
+		SpanId: id, Name: clip.Line(strings.TrimSpace(name), maxName), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
 		StartTimeUnixNano: uint64(start.UnixNano()), EndTimeUnixNano: uint64(end.UnixNano()),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // An export holds the first maxText of each text, and texts until it has maxContent of them.
@@ -129,7 +130,7 @@ func (s *steps) settleReply() {
 }
 
 func (s *steps) keep(text string) string {
-	text = cut(text, min(maxText, s.room))
+	text = clip.To(text, min(maxText, s.room))
 	s.room -= len(text)
 	return text
 }
@@ -151,7 +152,7 @@ func (s *steps) spans() (spans []*tracepb.Span) {
 			name = operationChat + " " + step.model
 			a.setText(keyOperation, operationChat)
 			a.setText(keyModel, step.model)
-			a.setTokens(since(before, step.tokens))
+			a.setTokens(step.tokens.Minus(before))
 			if before = step.tokens; len(step.said) > 0 {
 				said, _ := json.Marshal([]map[string]any{{"role": "assistant", "parts": step.said}}, json.Deterministic(true)) // keep leaves valid text.
 				a.setText(keyAnswers, string(said))
@@ -165,11 +166,4 @@ func (s *steps) spans() (spans []*tracepb.Span) {
 		spans = append(spans, span)
 	}
 	return spans
-}
-
-func since(before, now schemas.Tokens) schemas.Tokens {
-	return schemas.Tokens{
-		Input: max(0, now.Input-before.Input), CacheRead: max(0, now.CacheRead-before.CacheRead),
-		CacheWrite: max(0, now.CacheWrite-before.CacheWrite), Output: max(0, now.Output-before.Output),
-	}
 }

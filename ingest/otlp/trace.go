@@ -9,6 +9,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // LabelTrace is the label that holds the id of the trace which a run was made of.
@@ -90,7 +91,7 @@ func isID(id []byte, size int) bool { return len(id) == size && slices.Max(id) >
 func (t *Trace) add(raw *tracepb.Span, service string, now time.Time) {
 	start, end := time.Unix(0, int64(raw.StartTimeUnixNano)), time.Unix(0, int64(raw.EndTimeUnixNano))
 	s := span{
-		id: [spanIDSize]byte(raw.SpanId), role: roleOf(raw.Attributes), name: oneLine(raw.Name), service: service,
+		id: [spanIDSize]byte(raw.SpanId), role: roleOf(raw.Attributes), name: clip.Line(raw.Name, maxName), service: service,
 		attributes: raw.Attributes, start: believed(start, now), end: believed(end, now), failure: failureOf(raw),
 		root: !isID(raw.ParentSpanId, spanIDSize),
 	}
@@ -147,7 +148,7 @@ func failureOf(raw *tracepb.Span) string {
 		why = cmp.Or(why, attributes(event.Attributes).text("exception.message"))
 	}
 	why = cmp.Or(why, attributes(raw.Attributes).text(keyError), "the span has the status error")
-	return cut(why, schemas.MaxEventText)
+	return clip.To(why, schemas.MaxEventText)
 }
 
 // Spans counts those that follow the GenAI conventions. A trace without any is no run.

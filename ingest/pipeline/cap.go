@@ -26,15 +26,13 @@ type overflow struct {
 	Tail []schemas.Event `json:"tail,omitempty"`
 }
 
-func sizeOf(e *schemas.Event) schemas.ByteSize { return schemas.ByteSize(len(e.Text) + len(e.Base64)) }
-
 // capped returns those events of a unit that go to the log now, in the same memory. What it does
 // depends on the checkpoint before the unit alone, so a unit that is made again gives the same events.
 func (t *transcoder) capped(unit []schemas.Event) []schemas.Event {
 	o := &t.Overflow
 	if !o.Reached {
 		for i := range unit {
-			o.Written += sizeOf(&unit[i])
+			o.Written += unit[i].Size()
 		}
 		if o.Reached = o.Written >= t.outputCap; o.Reached {
 			unit = append(unit, schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: fmt.Sprintf(
@@ -47,11 +45,11 @@ func (t *transcoder) capped(unit []schemas.Event) []schemas.Event {
 	for _, e := range unit {
 		switch {
 		case e.Type == schemas.EventToolCall: // It counts, without its arguments.
-			o.Dropped += sizeOf(&e)
+			o.Dropped += e.Size()
 			if e.Text, e.More = "", false; !e.Continued {
 				kept = append(kept, e)
 			}
-		case sizeOf(&e) == 0:
+		case e.Size() == 0:
 			kept = append(kept, e)
 		default:
 			e.At = t.at
@@ -67,12 +65,12 @@ func (o *overflow) hold(e schemas.Event) {
 	for i := len(o.Tail) - 1; i >= 0; i-- {
 		if size >= tailSize {
 			for j := range i + 1 {
-				o.Dropped += sizeOf(&o.Tail[j])
+				o.Dropped += o.Tail[j].Size()
 			}
 			o.Tail = o.Tail[i+1:]
 			return
 		}
-		size += sizeOf(&o.Tail[i]) + tailOverhead
+		size += o.Tail[i].Size() + tailOverhead
 	}
 }
 

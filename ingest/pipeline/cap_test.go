@@ -69,7 +69,7 @@ func TestPastTheCapTurnsAndCostStillCount(t *testing.T) {
 				t.Fatal(err)
 			}
 			if size += e.Dropped; !strings.Contains(e.Text, "output cap") {
-				size += sizeOf(&e)
+				size += e.Size()
 			}
 		}
 		return fmt.Sprint(run.Status, run.Turns, run.ToolCalls, run.Tokens, *run.CostUSD), size

@@ -2,11 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/runwall/runwall/ingest/agents"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const maxModelName = 200
@@ -31,8 +31,7 @@ func (t *transcoder) meter(at time.Time, model string, more agents.Totals) {
 	// The usage goes first, so that no checkpoint is stored ahead of the summary.
 	t.add(schemas.Event{Type: schemas.EventUsage})
 	if first && t.Agent.Model == "" && model != "" {
-		model = t.redactor.String(model)
-		t.add(schemas.Event{Type: schemas.EventAgent, Model: strings.ToValidUTF8(model[:min(len(model), maxModelName)], "")})
+		t.add(schemas.Event{Type: schemas.EventAgent, Model: clip.To(t.redactor.String(model), maxModelName)})
 	}
 	if more.Turns > 0 && !t.Agent.IsAgent() { // an agent's lines say where its turns begin
 		t.add(schemas.Event{Type: schemas.EventTurn})

@@ -198,7 +198,7 @@ func (t *transcoder) addMarked(e schemas.Event, m mark) {
 		t.overrule(&e)
 	}
 	t.batch.events, t.batch.marks = append(t.batch.events, e), append(t.batch.marks, m)
-	t.batch.size += eventOverhead + len(e.Text) + len(e.Base64)
+	t.batch.size += eventOverhead + int(e.Size())
 }
 
 func (t *transcoder) snapshot() *checkpoint {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -125,13 +124,13 @@ func (f *follower) round(ctx context.Context) {
 			continue
 		}
 		p, err := f.turn(ctx, debt, before[debt])
-		switch status := schemas.StatusOf(err); {
+		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
 			p.terminal, p.scratch = nil, nil
 			turns[debt], held = p, held+p.held
-		case status == http.StatusNotFound || status == http.StatusGone:
+		case schemas.IsGone(err):
 			f.settle(ctx, debt)
 		case p != nil && errors.Is(err, context.DeadlineExceeded):
 			f.log.Warn("a run's output is too slow to draw, so its keyframes are left to its seeks", "run", debt.Run)

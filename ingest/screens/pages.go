@@ -75,7 +75,7 @@ func (s *Screens) page(ctx context.Context, caller schemas.Caller, run *schemas.
 	var size schemas.ByteSize
 	for i := range events {
 		after = events[i].Seq
-		if size += schemas.ByteSize(len(events[i].Text) + len(events[i].Base64)); size >= pageBytes {
+		if size += events[i].Size(); size >= pageBytes {
 			events = events[:i+1]
 			break
 		}

@@ -116,7 +116,7 @@ func (p *player) playEvent(ctx context.Context, e *schemas.Event) error {
 		}
 		p.terminal.Feed(output)
 	}
-	size := schemas.ByteSize(len(e.Text) + len(e.Base64))
+	size := e.Size()
 	p.seq, p.at, p.played = e.Seq, e.At, p.played+size
 	p.since = progress{p.since.bytes + size, p.since.events + 1}
 	if p.keyframeIsDue() && p.held < maxHeldKeyframes {
