@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	specFile = "config.json"
 	// sharedDir is the folder of a bundle that its sandbox sees, read-only, as wire.RunDir.
 	sharedDir = "shared"
 	openFiles = 1 << 16
@@ -103,7 +104,26 @@ func (r *Runtime) writeBundle(s *Sandbox, spec *Spec) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(s.Path("config.json"), config, 0o600)
+	return os.WriteFile(s.Path(specFile), config, 0o600)
+}
+
+// Sources returns the host's paths of the sandbox's root and of all that is bound into it.
+func (s *Sandbox) Sources() ([]string, error) {
+	config, err := os.ReadFile(s.Path(specFile))
+	if err != nil {
+		return nil, err
+	}
+	spec := specs.Spec{Root: &specs.Root{}}
+	if err := json.Unmarshal(config, &spec); err != nil {
+		return nil, err
+	}
+	paths := []string{spec.Root.Path}
+	for _, mount := range spec.Mounts {
+		if mount.Type == "bind" {
+			paths = append(paths, mount.Source)
+		}
+	}
+	return paths, nil
 }
 
 func makeMountPoint(path, source string) error {

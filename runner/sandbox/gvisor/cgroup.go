@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/runwall/runwall/schemas"
 )
 
 const (
@@ -30,13 +28,6 @@ type Cgroups struct {
 	Err error
 	// swap says that swap can be limited too.
 	swap bool
-}
-
-// Usage is what a sandbox has used, gVisor's own share included.
-type Usage struct {
-	PeakMemory schemas.ByteSize
-	// OOMKills counts the processes that the host killed at the sandbox's memory limit.
-	OOMKills int64
 }
 
 // cgroup is one sandbox's. runsc makes it and sets its limits; this reads and removes it.
@@ -103,21 +94,6 @@ func (c cgroup) read(file string) string {
 func (c cgroup) exists() bool {
 	_, err := os.Stat(c.path("memory"))
 	return err == nil
-}
-
-func (c cgroup) usage() (usage Usage) {
-	peakFile, eventsFile := "memory.max_usage_in_bytes", "memory.oom_control"
-	if c.unified() {
-		peakFile, eventsFile = "memory.peak", "memory.events"
-	}
-	peak, _ := strconv.ParseInt(c.read(peakFile), 10, 64)
-	usage.PeakMemory = schemas.ByteSize(peak)
-	for line := range strings.Lines(c.read(eventsFile)) {
-		if count, ok := strings.CutPrefix(line, "oom_kill "); ok {
-			usage.OOMKills, _ = strconv.ParseInt(strings.TrimSpace(count), 10, 64)
-		}
-	}
-	return usage
 }
 
 func (c cgroup) processes() (pids []int) {

@@ -5,6 +5,7 @@ package gvisor
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/runwall/runwall/schemas"
@@ -43,5 +44,16 @@ func TestCopiedFolderCannotTouchTheOriginalsSandbox(t *testing.T) {
 	}
 	if err := s.Destroy(); err != nil || s.cgroup.exists() || len(processesWith(s.marker())) > 0 {
 		t.Errorf("destroying the original gave %v, or left something", err)
+	}
+}
+
+func TestASandboxKnowsWhatItStandsOn(t *testing.T) {
+	r, root, bound := openRuntime(t, t.TempDir()), t.TempDir(), t.TempDir()
+	s := r.sandbox(newID())
+	if err := r.writeBundle(s, &Spec{Root: root, Binds: []Bind{{Source: bound, Destination: "/opt"}}}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := s.Sources(); !slices.Contains(got, root) || !slices.Contains(got, bound) {
+		t.Errorf("got %q, %v; want %s and %s among them", got, err, root, bound)
 	}
 }

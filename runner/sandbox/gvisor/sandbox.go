@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runwall/runwall/runner/sandbox/internal/wire"
 	"github.com/runwall/runwall/runner/sandbox/trace"
 )
 
@@ -39,36 +38,14 @@ type Sandbox struct {
 	retrace func() error
 }
 
+// Identity returns the sandbox's id.
+func (s *Sandbox) Identity() string { return s.ID }
+
 // Path names a file in the sandbox's folder, which the sandbox cannot see, and which goes with it.
 func (s *Sandbox) Path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
 
-func (s *Sandbox) controlDir() string { return s.Path(sharedDir, filepath.Base(wire.ControlDir)) }
-
 // marker is the argument that runsc hands on to each process of this sandbox.
 func (s *Sandbox) marker() string { return "--root=" + s.dir }
-
-func (s *Sandbox) listen() (err error) {
-	if s.listener, err = listenIn(s.controlDir()); err != nil {
-		return err
-	}
-	s.tap, err = trace.Listen(s.dir)
-	return err
-}
-
-// Accept waits for the guest's next connection. It fails when ctx ends, and once Wait has seen the sandbox die.
-func (s *Sandbox) Accept(ctx context.Context) (net.Conn, error) {
-	if s.listener == nil {
-		return nil, net.ErrClosed
-	}
-	return Accept(ctx, s.listener)
-}
-
-// Accept waits for a guest's next connection, or until ctx ends.
-func Accept(ctx context.Context, listener *net.UnixListener) (net.Conn, error) {
-	_ = listener.SetDeadline(time.Time{})
-	defer context.AfterFunc(ctx, func() { _ = listener.SetDeadline(time.Now()) })()
-	return listener.Accept()
-}
 
 // Alive reports whether the sandbox is still there.
 func (s *Sandbox) Alive() bool { return s.process != nil && s.process.alive() }
@@ -86,9 +63,6 @@ func (s *Sandbox) Kill() {
 		s.process.kill()
 	}
 }
-
-// Usage is known until the sandbox is destroyed. Without cgroups it is zero.
-func (s *Sandbox) Usage() Usage { return s.cgroup.usage() }
 
 // Log returns the beginning of what runsc and the guest have complained of.
 func (s *Sandbox) Log() string {

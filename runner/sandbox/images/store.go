@@ -8,9 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -102,6 +104,40 @@ func (s *Store) Resolve(ctx context.Context, tenant schemas.TenantID, ref string
 		return Image{}, err
 	}
 	return s.assemble(ctx, tenant, &r, func(string) {})
+}
+
+// ResolveWithAgents is Resolve, and adds each agent that the image lacks and the tenant has built into another, in its newest build.
+func (s *Store) ResolveWithAgents(ctx context.Context, tenant schemas.TenantID, ref string) (Image, error) {
+	r, err := s.recipeOf(ctx, tenant, ref)
+	if err != nil {
+		return Image{}, err
+	}
+	built, err := s.built.List(ctx, state.Key(tenant))
+	if err != nil {
+		return Image{}, err
+	}
+	slices.SortFunc(built, func(a, b recipe) int { return a.Image.BuiltAt.Compare(b.Image.BuiltAt) })
+	packages := map[string]agentPackage{}
+	for _, other := range append(built, r) {
+		for _, p := range other.Packages {
+			packages[p.Agent] = p
+		}
+	}
+	r.Packages = nil
+	for _, agent := range slices.Sorted(maps.Keys(packages)) {
+		r.Packages = append(r.Packages, packages[agent])
+	}
+	return s.assemble(ctx, tenant, &r, func(string) {})
+}
+
+// Keep notes that a sandbox still stands on these paths, so that those in the cache stay there although
+// their image has a newer version.
+func (s *Store) Keep(paths []string) {
+	for _, path := range paths {
+		if key := filepath.Base(filepath.Dir(path)); path == s.cache.files(key) {
+			s.cache.use(key)
+		}
+	}
 }
 
 // unpack puts an image that is not a built one in the cache. pinned is ref, with a digest where it can have one.

@@ -69,11 +69,3 @@ func (x *execution) writeTrail(ctx context.Context, all bool) {
 		_ = x.pipeline.Add(ctx, schemas.Event{Type: schemas.EventAudit, Audit: &attempts[i]})
 	}
 }
-
-// wake never waits.
-func wake(sleeper chan<- struct{}) {
-	select {
-	case sleeper <- struct{}{}:
-	default:
-	}
-}

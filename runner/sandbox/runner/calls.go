@@ -120,7 +120,7 @@ func (x *execution) awaitTool(ctx context.Context, conn *wire.Conn, id schemas.R
 			sent[e.Stream] += int64(len(out.Data))
 			return conn.SendOutput(out)
 		case schemas.EventEnd:
-			result.Ending = &schemas.Ending{Status: e.Status, Reason: e.Reason, Detail: e.Text, ExitCode: e.ExitCode, Signal: e.Signal}
+			result.Ending = new(e.Ending())
 		}
 		return nil
 	})

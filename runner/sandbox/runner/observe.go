@@ -85,6 +85,11 @@ func (x *execution) auditCall(request schemas.ToolRequest, err error) {
 	x.audit(a)
 }
 
+// notify puts a remark in the run's log. It is supervise that hears of a pipeline that has failed.
+func (x *execution) notify(ctx context.Context, level schemas.Level, text string) {
+	_ = x.pipeline.Emit(ctx, schemas.Event{Type: schemas.EventNotice, Level: level, Text: text})
+}
+
 // noteEnded tells the pipeline of a tool that the run has waited for, so that it can see a loop.
 func (x *execution) noteEnded(ctx context.Context, tool *execution, ending *schemas.Ending) {
 	spec := &tool.launch.Spec

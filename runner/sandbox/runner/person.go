@@ -130,8 +130,3 @@ func (x *execution) markWaiting(ctx context.Context) []inbox.Item {
 	}
 	return waiting
 }
-
-// notify puts a remark in the run's log. It is supervise that hears of a pipeline that has failed.
-func (x *execution) notify(ctx context.Context, level schemas.Level, text string) {
-	_ = x.pipeline.Emit(ctx, schemas.Event{Type: schemas.EventNotice, Level: level, Text: text})
-}

@@ -266,3 +266,11 @@ func sleep(ctx context.Context, d time.Duration) bool {
 		return false
 	}
 }
+
+// wake never waits.
+func wake(sleeper chan<- struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}

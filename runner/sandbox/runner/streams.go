@@ -71,8 +71,7 @@ func (x *execution) reportAttempt(ctx context.Context, attempt egress.Attempt) {
 		return
 	}
 	if text := x.refusals.note(attempt.Target, attempt.Reason); text != "" {
-		// supervise hears of a pipeline that has failed.
-		_ = x.pipeline.Emit(ctx, schemas.Event{Type: schemas.EventNotice, Level: schemas.LevelWarning, Text: text})
+		x.notify(ctx, schemas.LevelWarning, text)
 	}
 }
 

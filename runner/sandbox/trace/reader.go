@@ -68,9 +68,11 @@ func (r *reader) read(data []byte) {
 		r.lose(1)
 		return
 	}
-	dropped := binary.LittleEndian.Uint32(data[4:])
-	r.lose(dropped - r.dropped)
-	r.dropped = dropped
+	// A point that has waited for room in the socket comes with the count of when it was made.
+	if dropped := binary.LittleEndian.Uint32(data[4:]); dropped > r.dropped {
+		r.lose(dropped - r.dropped)
+		r.dropped = dropped
+	}
 	var m message
 	switch pb.MessageType(binary.LittleEndian.Uint16(data[2:])) {
 	case pb.MessageType_MESSAGE_SYSCALL_OPEN:
@@ -97,9 +99,6 @@ func (r *reader) read(data []byte) {
 
 // lose tells every follower, for nobody knows whose the points were.
 func (r *reader) lose(points uint32) {
-	if points == 0 {
-		return
-	}
 	for _, f := range r.followers {
 		f.Hear(schemas.Audit{Action: schemas.ActionGap, Target: "trace points that gVisor dropped", Allowed: true, Count: int(points)})
 	}

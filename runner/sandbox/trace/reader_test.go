@@ -83,7 +83,7 @@ func TestWhatIsListed(t *testing.T) {
 func TestDroppedPointsAreAGapAndTheGuestIsLeftOut(t *testing.T) {
 	r := newReader()
 	heard := follow(&r, "")
-	for _, dropped := range []uint32{0, 7, 7, 9} {
+	for _, dropped := range []uint32{0, 7, 7, 3, 9} {
 		r.read(encode(pb.MessageType_MESSAGE_SYSCALL_OPEN, dropped, opened(guestPID, "x", unix.O_WRONLY, 0)))
 	}
 	if want := "true gap trace points that gVisor dropped 7;true gap trace points that gVisor dropped 2;"; heard.String() != want {

@@ -6,7 +6,6 @@ package trace
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -18,6 +17,8 @@ import (
 	"golang.org/x/sys/unix"
 	"google.golang.org/protobuf/proto"
 	pb "gvisor.dev/gvisor/pkg/sentry/seccheck/points/points_go_proto"
+
+	"github.com/runwall/runwall/runner/sandbox/internal/socket"
 )
 
 const (
@@ -53,18 +54,10 @@ func Listen(dir string) (*Tap, error) {
 	if err := os.WriteFile(filepath.Join(dir, ConfigFile), session, 0o600); err != nil {
 		return nil, err
 	}
-	folder, err := os.Open(dir)
+	listener, err := socket.Listen("unixpacket", dir, socketFile)
 	if err != nil {
 		return nil, err
 	}
-	defer folder.Close()
-	path := fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), socketFile)
-	_ = os.Remove(path)
-	listener, err := net.ListenUnix("unixpacket", &net.UnixAddr{Name: path})
-	if err != nil {
-		return nil, fmt.Errorf("listen for trace points: %w", err)
-	}
-	listener.SetUnlinkOnClose(false)
 	t := &Tap{listener: listener, reader: newReader()}
 	t.group.Go(t.accept)
 	return t, nil

@@ -7,9 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -35,6 +38,25 @@ func mountNew(ctx context.Context, path, mountPoint string, size schemas.ByteSiz
 	return mountImage(image, mountPoint)
 }
 
+// Reopen makes a volume usable that may have been there since before the machine restarted.
+// It returns fs.ErrNotExist for one that is gone.
+func (v *Volume) Reopen(ctx context.Context) error {
+	if _, err := os.Stat(v.Work()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	image, err := os.OpenFile(v.disk(), os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer image.Close()
+	// It has no journal. The status says what was mended; whether that was enough, the mount shows.
+	_ = exec.CommandContext(ctx, filepath.Join(filepath.Dir(findMkfs()), "e2fsck"), "-y", image.Name()).Run()
+	if err := mountImage(image, v.Files()); err != nil {
+		return fmt.Errorf("open the volume again: %w", err)
+	}
+	return nil
+}
+
 func mountImage(image *os.File, mountPoint string) error {
 	device, err := attach(image)
 	if err != nil {
@@ -57,8 +79,13 @@ func findMkfs() string {
 	return "mkfs.ext4"
 }
 
+// attaching keeps a burst of starts from racing for one loop device: the kernel offers the same to all who ask.
+var attaching sync.Mutex
+
 // attach returns a loop device for the image, which detaches itself when its last user is gone.
 func attach(image *os.File) (*os.File, error) {
+	attaching.Lock()
+	defer attaching.Unlock()
 	control, err := os.OpenFile("/dev/loop-control", os.O_RDWR, 0)
 	if err != nil {
 		return nil, err

@@ -61,11 +61,11 @@ func (s *Store) Create(ctx context.Context, size schemas.ByteSize) (_ *Volume, e
 			err = errors.Join(fmt.Errorf("make a volume of %s: %w", size, err), v.Destroy())
 		}
 	}()
-	if err := os.MkdirAll(v.files(), 0o700); err != nil {
+	if err := os.MkdirAll(v.Files(), 0o700); err != nil {
 		return nil, err
 	}
 	if s.Unlimited == nil {
-		if err := mountNew(ctx, filepath.Join(v.dir, "disk"), v.files(), size); err != nil {
+		if err := mountNew(ctx, v.disk(), v.Files(), size); err != nil {
 			return nil, err
 		}
 	}
@@ -75,6 +75,15 @@ func (s *Store) Create(ctx context.Context, size schemas.ByteSize) (_ *Volume, e
 		}
 	}
 	return v, nil
+}
+
+// Used returns how much a volume holds. That is known only where its size is enforced.
+func (s *Store) Used(v *Volume) (_ schemas.ByteSize, known bool) {
+	var stat unix.Statfs_t
+	if s.Unlimited != nil || unix.Statfs(v.Files(), &stat) != nil {
+		return 0, false
+	}
+	return schemas.ByteSize(stat.Blocks-stat.Bfree) * schemas.ByteSize(stat.Bsize), true
 }
 
 // Volume returns the volume of that id, whether or not it is there.
@@ -89,13 +98,16 @@ func (s *Store) List() (volumes []*Volume, err error) {
 	return volumes, err
 }
 
-func (v *Volume) files() string { return filepath.Join(v.dir, "files") }
+// Files is the host's path of the folder that holds Work and Home.
+func (v *Volume) Files() string { return filepath.Join(v.dir, "files") }
+
+func (v *Volume) disk() string { return filepath.Join(v.dir, "disk") }
 
 // Work is the host's path of /work.
-func (v *Volume) Work() string { return filepath.Join(v.files(), "work") }
+func (v *Volume) Work() string { return filepath.Join(v.Files(), "work") }
 
 // Home is the host's path of the tools' home.
-func (v *Volume) Home() string { return filepath.Join(v.files(), "home") }
+func (v *Volume) Home() string { return filepath.Join(v.Files(), "home") }
 
 // Results is the host's path of what earlier steps of a mission have left.
 func (v *Volume) Results() string { return filepath.Join(v.dir, "results") }
@@ -104,7 +116,7 @@ func (v *Volume) Results() string { return filepath.Join(v.dir, "results") }
 func (v *Volume) Destroy() error {
 	// The loop device goes by itself with the last use of the mount. If there is a mount that
 	// stays, the removal below says so.
-	_ = unix.Unmount(v.files(), unix.MNT_DETACH)
+	_ = unix.Unmount(v.Files(), unix.MNT_DETACH)
 	if os.RemoveAll(v.dir) == nil {
 		return nil
 	}

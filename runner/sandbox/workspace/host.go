@@ -138,6 +138,18 @@ func (h *Host) Live(tenant schemas.TenantID, id string) (*Live, error) {
 	return nil, schemas.Conflictf("the workspace is not running")
 }
 
+// Running returns how many workspaces have a sandbox here.
+func (h *Host) Running() (n int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, k := range h.keepers {
+		if k.live != nil {
+			n++
+		}
+	}
+	return n
+}
+
 func (h *Host) remove(thing interface{ Destroy() error }) {
 	if err := thing.Destroy(); err != nil {
 		h.Logger.Error("part of a workspace is left behind until the next start", "error", err)

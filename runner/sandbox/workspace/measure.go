@@ -36,9 +36,17 @@ func (l *Live) measure() {
 		if w, err := h.Post.Get(ctx, l.Ref); err == nil && w.Sandbox == l.Sandbox.ID {
 			_ = h.Post.Measured(ctx, l.Ref, *w.StartedAt, sample)
 			if n%samplesPerLook == 1 {
+				l.keepImage()
 				h.lookForNewer(ctx, &w)
 			}
 		}
+	}
+}
+
+// keepImage stops the cache from taking the image for unused: a workspace can outlast that by months.
+func (l *Live) keepImage() {
+	if paths, err := l.Sandbox.Sources(); err == nil {
+		l.keeper.host.Images.Keep(paths)
 	}
 }
 
