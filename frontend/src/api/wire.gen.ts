@@ -54,7 +54,7 @@ export interface paths {
                 query?: {
                     /** @description queued, starting, running or stopping. */
                     status?: string;
-                    /** @description chat, workspace or run. */
+                    /** @description chat, app, bot, routine, workspace or run. */
                     scenario?: string;
                     /** @description A tenant's name. */
                     tenant?: string;
@@ -586,6 +586,233 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the chat bots */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Bot"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Make a chat bot; 424 says why its service did not accept it */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["BotRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Bot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bots/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a chat bot */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Bot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        /** Remove a chat bot */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        /** Change a chat bot */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["BotChange"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Bot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        trace?: never;
+    };
+    "/api/v1/bots/{name}/reconnect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check a bot's credentials, and tell Telegram its address again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Bot"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bots/{name}/threads": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a bot's threads, with their sessions */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["BotThread"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -5434,6 +5661,54 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/hooks/bots/{tenant}/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take an event from a bot's service, which proves itself as its protocol says */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    tenant: string;
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            [key: string]: unknown;
+                        };
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/metrics": {
         parameters: {
             query?: never;
@@ -5974,6 +6249,99 @@ export interface components {
          * @enum {string}
          */
         Author: "assistant" | "user" | "thinking";
+        /** @description Bot answers the messages of a chat service with an agent. */
+        Bot: {
+            id: string;
+            name: string;
+            service: components["schemas"]["BotService"];
+            /** @description Account is the name that the service has for it. */
+            account: string;
+            /** @description API is the address of the service's API. */
+            api: string;
+            /** @description Hook is the address to which the service sends messages. */
+            hook: string;
+            /** @description Owner is the member in whose name its sessions run. Project holds those, and its workspace. */
+            owner: string;
+            project: string;
+            agent: string;
+            model: string;
+            /** @description Allow holds the service's ids of the people who may talk to it, and of the chats in which all may; or "*". */
+            allow: string[];
+            /** @description Strangers are the last who wrote to it and were not allowed to, the most recent first. */
+            strangers: components["schemas"]["BotStranger"][];
+            /** @description Workspace is the id of the one that its threads share, once it has one. */
+            workspace: string;
+            /** @description Waiting counts the messages that have yet to be answered. */
+            waiting: number;
+            answered_at: string | null;
+            /** @description Error says why the last attempt to post an answer failed, if it did. */
+            error: string;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /** @description BotChange changes what it names of a bot. */
+        BotChange: {
+            /** @description Owner is the caller for a new bot. */
+            owner?: string;
+            /** @description Agent is needed for a new bot. */
+            agent?: string;
+            model?: string;
+            /** @description Allow replaces the list. A new bot allows nobody. */
+            allow?: string[];
+            /** @description API is the service's own for a new bot. A change of it needs the credentials again. */
+            api?: string;
+            /** @description Credentials replace all that it has. Slack: token, signing_secret. Telegram: token. Feishu: app_id, app_secret, verification_token and, if the app has one, encrypt_key. */
+            credentials?: {
+                [key: string]: string;
+            };
+        };
+        /** @description BotRequest asks for a bot. */
+        BotRequest: {
+            name: string;
+            service: components["schemas"]["BotService"];
+            /** @description Project is the default one if it is left out. */
+            project?: string;
+            /** @description Owner is the caller for a new bot. */
+            owner?: string;
+            /** @description Agent is needed for a new bot. */
+            agent?: string;
+            model?: string;
+            /** @description Allow replaces the list. A new bot allows nobody. */
+            allow?: string[];
+            /** @description API is the service's own for a new bot. A change of it needs the credentials again. */
+            api?: string;
+            /** @description Credentials replace all that it has. Slack: token, signing_secret. Telegram: token. Feishu: app_id, app_secret, verification_token and, if the app has one, encrypt_key. */
+            credentials?: {
+                [key: string]: string;
+            };
+        };
+        /**
+         * @description BotService is a chat service.
+         * @enum {string}
+         */
+        BotService: "slack" | "telegram" | "feishu";
+        /** @description BotStranger is somebody whose message was ignored. */
+        BotStranger: {
+            /** @description User and Chat are the service's ids. */
+            user: string;
+            chat: string;
+            /** @description Name is what they call themselves, where the service tells. It proves nothing. */
+            name: string;
+            /** Format: date-time */
+            at: string;
+        };
+        /** @description BotThread is a thread of a chat, with its session. */
+        BotThread: {
+            /** @description Chat and Thread are the service's ids. Thread is empty where the whole chat is one. */
+            chat: string;
+            thread: string;
+            session: string;
+            title: string;
+            /** @description Sender is who wrote last, and ActiveAt is when. */
+            sender: string;
+            /** Format: date-time */
+            active_at: string;
+        };
         /** @description Budget is what a tenant may spend in a month, and how far it is. */
         Budget: {
             /** @description MonthlyUSD is 0 where there is no budget. */
@@ -7009,7 +7377,7 @@ export interface components {
          * @description Scenario says what a sandbox is for.
          * @enum {string}
          */
-        Scenario: "chat" | "workspace" | "run";
+        Scenario: "chat" | "app" | "bot" | "routine" | "workspace" | "run";
         /** @description Screen is a run's terminal as it stood after event Seq. A terminal of its size that plays Data, and then the events after Seq, shows exactly what it would have shown had it played them all. */
         Screen: {
             /** @description Seq is 0 for the empty screen before the first event. */
@@ -7072,6 +7440,8 @@ export interface components {
             project: string;
             personal: boolean;
             owner: string;
+            /** @description App marks the session of an app, which has the same id. */
+            app?: boolean;
             /** @description Workspace is the id of the one that it works in, once it has one. */
             workspace: string;
             status: components["schemas"]["SessionStatus"];
@@ -7461,6 +7831,8 @@ export interface components {
             status: components["schemas"]["WorkspaceStatus"];
             /** @description Detail says why the workspace stopped or failed, or why it did not stop. */
             detail: string;
+            /** @description Stops counts the times that a person has stopped it. A stop for its idle timeout or its lifetime is none. */
+            stops?: number;
             /** @description Runner names the runner that has its files, and Region is that runner's label. */
             runner: string;
             region: string;
@@ -7600,6 +7972,12 @@ export type Attention = components['schemas']['Attention'];
 export type Audit = components['schemas']['Audit'];
 export type AuditEntry = components['schemas']['AuditEntry'];
 export type Author = components['schemas']['Author'];
+export type Bot = components['schemas']['Bot'];
+export type BotChange = components['schemas']['BotChange'];
+export type BotRequest = components['schemas']['BotRequest'];
+export type BotService = components['schemas']['BotService'];
+export type BotStranger = components['schemas']['BotStranger'];
+export type BotThread = components['schemas']['BotThread'];
 export type Budget = components['schemas']['Budget'];
 export type BudgetRequest = components['schemas']['BudgetRequest'];
 export type Capacity = components['schemas']['Capacity'];

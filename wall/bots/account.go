@@ -1,0 +1,103 @@
+package bots
+
+import (
+	"context"
+	"encoding/json/v2"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/wall/bots/internal/chat"
+	"github.com/runwall/runwall/wall/bots/internal/feishu"
+	"github.com/runwall/runwall/wall/bots/internal/slack"
+	"github.com/runwall/runwall/wall/bots/internal/telegram"
+)
+
+const maxURL = 2048
+
+var credentialValue = regexp.MustCompile(`^[ -~]{1,512}$`)
+
+// protocols has the address of each service, and what speaks to it.
+var protocols = map[schemas.BotService]struct {
+	api  string
+	open func(chat.Account) chat.Service
+}{
+	schemas.BotSlack:    {slack.API, func(a chat.Account) chat.Service { return slack.Bot{Account: a} }},
+	schemas.BotTelegram: {telegram.API, func(a chat.Account) chat.Service { return telegram.Bot{Account: a} }},
+	schemas.BotFeishu:   {feishu.API, func(a chat.Account) chat.Service { return &feishu.Bot{Account: a} }},
+}
+
+func (s *Service) speak(b *bot, credentials map[string]string) chat.Service {
+	return protocols[b.Service].open(chat.Account{API: chat.NewAPI(b.API, s.cfg.Guard), Credentials: credentials, Self: b.Self})
+}
+
+// serviceOf returns what speaks for a bot that has been connected.
+func (s *Service) serviceOf(b *bot) (chat.Service, error) {
+	if service, ok := s.services.Get(string(b.Sealed)); ok {
+		return service, nil
+	}
+	credentials, err := s.credentialsOf(b)
+	if err != nil {
+		return nil, err
+	}
+	service := s.speak(b, credentials)
+	s.services.Add(string(b.Sealed), service)
+	return service, nil
+}
+
+func (s *Service) credentialsOf(b *bot) (credentials map[string]string, _ error) {
+	plain, err := s.cfg.Key.Open("bots/"+b.deskKey(), b.Sealed)
+	if err != nil {
+		return nil, schemas.Conflictf("give the bot %s its credentials again: %v", b.Name, err)
+	}
+	err = json.Unmarshal(plain, &credentials)
+	return credentials, err
+}
+
+// connect has the service accept a bot's credentials, and then gives them to the bot.
+func (s *Service) connect(ctx context.Context, b *bot, given map[string]string) error {
+	credentials, err := checkCredentials(b.Service, given)
+	if err != nil {
+		return err
+	}
+	if b.Self, err = s.speak(b, credentials).Connect(ctx, s.hook(b)); err != nil {
+		return schemas.Problemf(http.StatusFailedDependency, "the bot cannot connect to %s: %v", b.Service, err)
+	}
+	plain, err := json.Marshal(credentials)
+	b.Sealed = s.cfg.Key.Seal("bots/"+b.deskKey(), plain)
+	return err
+}
+
+// checkCredentials returns them without the space that came with pasting them. Its errors repeat nothing that it was given.
+func checkCredentials(service schemas.BotService, given map[string]string) (map[string]string, error) {
+	needed, optional := service.Credentials()
+	known, credentials := slices.Concat(needed, optional), map[string]string{}
+	for name, value := range given {
+		switch value = strings.TrimSpace(value); {
+		case !slices.Contains(known, name):
+			return nil, schemas.Invalidf("a bot for %s takes only these credentials: %s", service, strings.Join(known, ", "))
+		case value != "" && !credentialValue.MatchString(value):
+			return nil, schemas.Invalidf("the credential %s must be one line of at most 512 ASCII characters", name)
+		}
+		credentials[name] = value
+	}
+	for _, name := range needed {
+		if credentials[name] == "" {
+			return nil, schemas.Invalidf("a bot for %s needs the credential %s", service, name)
+		}
+	}
+	return credentials, nil
+}
+
+// checkAPI returns an address to which paths can be added. The guard judges it when it is dialled.
+func checkAPI(address string) (string, error) {
+	address = strings.TrimRight(strings.TrimSpace(address), "/")
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(address, "?#@") || len(address) > maxURL {
+		return "", schemas.Invalidf("the API's address must begin with https:// or http://, name a host, hold no user or query, and have at most %d bytes", maxURL)
+	}
+	return address, nil
+}

@@ -1,0 +1,173 @@
+// Package bots answers the messages of Slack, Telegram and Feishu with an agent, a session for each thread.
+//
+// A message is stored at its bot's desk before its service hears that it has arrived, and each step towards its
+// answer is noted there before it is taken. So whichever process tends the desk, before or after a crash, a
+// message runs once and is answered once. schemas/formats/bots.md describes what is stored.
+package bots
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/netguard"
+	"github.com/runwall/runwall/runner/control/projects"
+	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/runner/control/sessions"
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/record"
+	"github.com/runwall/runwall/stream/state"
+	"github.com/runwall/runwall/wall/bots/internal/chat"
+	"github.com/runwall/runwall/wall/identity"
+)
+
+const (
+	// HookPath, with a tenant and a bot's name after it, is where that bot's service sends messages.
+	HookPath = "/hooks/bots/"
+	// keptServices is for how many bots a process remembers a service's access token.
+	keptServices = 1024
+)
+
+var errNotFound = schemas.NotFoundf("bot not found")
+
+// Config is what a Service works with.
+type Config struct {
+	Bus         *bus.Bus
+	IDs         *state.IDs
+	Key         *secrets.Key
+	Guard       netguard.Guard
+	Record      *record.Record
+	Definitions *definitions.Store
+	Projects    *projects.Store
+	Sessions    *sessions.Service
+	Workspaces  *workspaces.Service
+	Identity    *identity.Directory
+	// PublicURL begins each hook and link.
+	PublicURL string
+}
+
+// Service holds every tenant's bots.
+type Service struct {
+	cfg     Config
+	bots    *state.Table[bot]
+	desks   *state.Table[desk]
+	threads *state.Table[schemas.BotThread]
+	// services are by a bot's sealed credentials, which change with all else that a service is made of.
+	services *lru.Cache[string, chat.Service]
+}
+
+// bot is what people have set. What changes with its messages is at its desk.
+type bot struct {
+	schemas.Bot
+	Tenant schemas.TenantID `json:"tenant"`
+	Self   chat.Self        `json:"self"`
+	// Sealed is its credentials, encrypted.
+	Sealed []byte `json:"sealed"`
+}
+
+func botKey(tenant schemas.TenantID, name string) string { return state.Key(string(tenant), name) }
+
+// deskKey has the id, so that a bot inherits nothing from an earlier one of its name.
+func (b *bot) deskKey() string { return state.Key(string(b.Tenant), b.ID) }
+
+// system reads and tidies up for a bot. Only its owner starts anything.
+func (b *bot) system() schemas.Caller { return schemas.System(b.Tenant) }
+
+func (b *bot) allows(user, chatID string) bool {
+	return slices.ContainsFunc(b.Allow, func(id string) bool { return id == schemas.Everyone || id == user || id == chatID })
+}
+
+// Open opens the bots. One process of an installation must also run Tend.
+func Open(ctx context.Context, cfg Config) (*Service, error) {
+	s := &Service{cfg: cfg}
+	var errs [4]error
+	s.bots, errs[0] = state.Open[bot](ctx, cfg.Bus, "bots")
+	s.desks, errs[1] = state.Open[desk](ctx, cfg.Bus, "botdesks")
+	s.threads, errs[2] = state.Open[schemas.BotThread](ctx, cfg.Bus, "botthreads")
+	s.services, errs[3] = lru.New[string, chat.Service](keptServices)
+	return s, errors.Join(errs[:]...)
+}
+
+// Close stops following the tables.
+func (s *Service) Close() error {
+	return errors.Join(s.bots.Close(), s.desks.Close(), s.threads.Close())
+}
+
+// List returns the tenant's bots, by name.
+func (s *Service) List(ctx context.Context, caller schemas.Caller) ([]schemas.Bot, error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return nil, err
+	}
+	all, err := s.bots.List(ctx, state.Key(caller.Tenant))
+	list := make([]schemas.Bot, len(all))
+	for i := 0; i < len(all) && err == nil; i++ {
+		list[i], err = s.shown(ctx, &all[i])
+	}
+	return list, err
+}
+
+// Get returns a bot by its name.
+func (s *Service) Get(ctx context.Context, caller schemas.Caller, name string) (schemas.Bot, error) {
+	b, err := s.find(ctx, caller, schemas.RightLook, name)
+	if err != nil {
+		return schemas.Bot{}, err
+	}
+	return s.shown(ctx, b)
+}
+
+// HoldsNothingOf refuses while a project has bots. It guards the project's deletion.
+func (s *Service) HoldsNothingOf(ctx context.Context, tenant schemas.TenantID, project string) error {
+	all, err := s.bots.List(ctx, state.Key(tenant))
+	if slices.ContainsFunc(all, func(b bot) bool { return b.Project == project }) {
+		return schemas.Conflictf("the project %s has bots: remove them first", project)
+	}
+	return err
+}
+
+func (s *Service) find(ctx context.Context, caller schemas.Caller, right schemas.Right, name string) (*bot, error) {
+	if err := caller.May(right); err != nil {
+		return nil, err
+	}
+	b, _, err := s.bots.Get(ctx, botKey(caller.Tenant, name))
+	if errors.Is(err, state.ErrNotFound) {
+		err = errNotFound
+	}
+	return &b, err
+}
+
+func (s *Service) shown(ctx context.Context, b *bot) (schemas.Bot, error) {
+	d, _, err := s.desks.Get(ctx, b.deskKey())
+	shown := b.Bot
+	shown.Hook, shown.Account = s.hook(b), b.Self.Name
+	shown.Workspace, shown.Waiting, shown.AnsweredAt, shown.Error = d.Workspace, len(d.Errands), d.AnsweredAt, d.Error
+	shown.Strangers = slices.DeleteFunc(d.Strangers, func(one schemas.BotStranger) bool { return b.allows(one.User, one.Chat) })
+	return shown, unlessMissing(err)
+}
+
+// ownerOf returns a bot's owner with the rights that they have now.
+func (s *Service) ownerOf(ctx context.Context, b *bot) (schemas.Caller, error) {
+	members, err := s.cfg.Identity.Users(ctx, b.system())
+	if err != nil {
+		return schemas.Caller{}, err
+	}
+	if at := slices.IndexFunc(members, func(u schemas.User) bool { return u.Name == b.Owner }); at >= 0 {
+		return schemas.Caller{Tenant: b.Tenant, User: b.Owner, Role: members[at].Role}, nil
+	}
+	return schemas.Caller{}, schemas.Conflictf("the bot needs another owner: %.80q is not a member of its tenant", b.Owner)
+}
+
+func (s *Service) hook(b *bot) string {
+	return s.cfg.PublicURL + HookPath + string(b.Tenant) + "/" + b.Name
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, state.ErrNotFound) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,236 @@
+package bots
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	maxBots    = 16
+	maxAllowed = 1000
+)
+
+var (
+	// serviceID is the form of a user's or a chat's id in all three services. A name that its user can change is none.
+	serviceID = regexp.MustCompile(`^[\w-]{1,64}$`)
+	modelName = regexp.MustCompile(`^(\w[!-~]{0,127})?$`)
+)
+
+// Create makes a bot, if its service accepts the credentials.
+func (s *Service) Create(ctx context.Context, caller schemas.Caller, request schemas.BotRequest) (none schemas.Bot, _ error) {
+	if err := cmp.Or(caller.May(schemas.RightManage), schemas.CheckName("the bot's", request.Name), request.Service.Check()); err != nil {
+		return none, err
+	}
+	errTaken := schemas.Conflictf("there is a bot %s already", request.Name)
+	others, err := s.bots.List(ctx, state.Key(caller.Tenant))
+	switch {
+	case err != nil:
+		return none, err
+	case slices.ContainsFunc(others, func(other bot) bool { return other.Name == request.Name }):
+		return none, errTaken
+	case len(others) >= maxBots:
+		return none, schemas.Limitedf("a tenant may have %d bots", maxBots)
+	case request.Agent == "":
+		return none, schemas.Invalidf("a bot needs the agent that answers")
+	}
+	b := bot{Tenant: caller.Tenant, Bot: schemas.Bot{
+		Name: request.Name, Service: request.Service, Project: cmp.Or(request.Project, schemas.DefaultProject), CreatedAt: time.Now().UTC(),
+	}}
+	if b.ID, err = s.cfg.IDs.Next(ctx); err != nil {
+		return none, err
+	}
+	request.Owner, request.API = cmp.Or(request.Owner, caller.User), cmp.Or(request.API, protocols[b.Service].api)
+	if err := s.apply(ctx, &b, request.BotChange); err != nil {
+		return none, err
+	}
+	if err := s.bots.Create(ctx, botKey(b.Tenant, b.Name), b); errors.Is(err, state.ErrExists) {
+		return none, errTaken
+	} else if err != nil {
+		return none, err
+	}
+	return s.noted(ctx, caller, &bot{}, &b)
+}
+
+// Change changes what is named of a bot. It calls the service only for new credentials.
+func (s *Service) Change(ctx context.Context, caller schemas.Caller, name string, change schemas.BotChange) (none schemas.Bot, _ error) {
+	if err := caller.May(schemas.RightManage); err != nil {
+		return none, err
+	}
+	var before bot
+	after, err := s.bots.Update(ctx, botKey(caller.Tenant, name), func(b *bot) error {
+		before = *b
+		return s.apply(ctx, b, change)
+	})
+	if errors.Is(err, state.ErrNotFound) {
+		return none, errNotFound
+	} else if err != nil {
+		return none, err
+	}
+	return s.noted(ctx, caller, &before, &after)
+}
+
+// Reconnect has the service check a bot's credentials again, and tells Telegram the bot's address as it is now.
+func (s *Service) Reconnect(ctx context.Context, caller schemas.Caller, name string) (none schemas.Bot, _ error) {
+	if err := caller.May(schemas.RightManage); err != nil {
+		return none, err
+	}
+	b, err := s.bots.Update(ctx, botKey(caller.Tenant, name), func(b *bot) error {
+		credentials, err := s.credentialsOf(b)
+		if err != nil {
+			return err
+		}
+		return s.connect(ctx, b, credentials)
+	})
+	if errors.Is(err, state.ErrNotFound) {
+		return none, errNotFound
+	} else if err != nil {
+		return none, err
+	}
+	return s.shown(ctx, &b)
+}
+
+func (s *Service) apply(ctx context.Context, b *bot, change schemas.BotChange) (err error) {
+	if owner, agent := cmp.Or(change.Owner, b.Owner), cmp.Or(change.Agent, b.Agent); owner != b.Owner || agent != b.Agent {
+		b.Owner, b.Agent = owner, agent
+		if err := s.mayRun(ctx, b); err != nil {
+			return err
+		}
+	}
+	if b.Model = *cmp.Or(change.Model, &b.Model); !modelName.MatchString(b.Model) {
+		return schemas.Invalidf("%.80q is not the name of a model", b.Model)
+	}
+	if change.Allow != nil {
+		if b.Allow, err = checkAllowed(change.Allow); err != nil {
+			return err
+		}
+	}
+	before := b.API
+	if b.API, err = checkAPI(cmp.Or(change.API, b.API)); err != nil {
+		return err
+	}
+	switch {
+	case change.Credentials != nil || b.Sealed == nil:
+		return s.connect(ctx, b, change.Credentials)
+	case b.API != before: // Or whoever may change a bot could have its token sent to them.
+		return schemas.Invalidf("a change of the API's address needs the credentials again")
+	}
+	return nil
+}
+
+// mayRun refuses an owner who may not act in the bot's project, and an agent that the project does not offer.
+func (s *Service) mayRun(ctx context.Context, b *bot) error {
+	owner, err := s.ownerOf(ctx, b)
+	if err != nil {
+		return err
+	}
+	project, err := s.cfg.Projects.Get(ctx, owner, b.Project)
+	if err == nil {
+		_, err = s.cfg.Definitions.Agent(ctx, owner, b.Agent)
+	}
+	switch {
+	case isGone(err):
+		return schemas.Invalidf("%v", err) // A 404 would be taken for the bot's.
+	case err != nil:
+		return err
+	case !project.Offers(b.Agent):
+		return schemas.Invalidf("%s is not an agent of the project %s, which has %s", b.Agent, project.Name, strings.Join(project.Agents, ", "))
+	}
+	return s.cfg.Projects.MayAct(ctx, owner, b.Project)
+}
+
+func checkAllowed(given []string) (allowed []string, _ error) {
+	for _, id := range given {
+		if id = strings.TrimSpace(id); id == schemas.Everyone || serviceID.MatchString(id) {
+			allowed = append(allowed, id)
+		} else if id != "" {
+			return nil, schemas.Invalidf("%.80q is not the id of a user or a chat, nor * for everyone: a bot lists the ids of those whom it has ignored", id)
+		}
+	}
+	if slices.Sort(allowed); len(allowed) > maxAllowed {
+		return nil, schemas.Limitedf("a bot may allow %d users and chats", maxAllowed)
+	}
+	return slices.Compact(allowed), nil
+}
+
+// noted returns a bot once the journal has how it has changed.
+func (s *Service) noted(ctx context.Context, caller schemas.Caller, before, after *bot) (schemas.Bot, error) {
+	var amendments []schemas.Amendment
+	note := func(what, from, to string) {
+		if from != to {
+			amendments = append(amendments, schemas.Amendment{What: "bot " + after.Name + what, From: from, To: to})
+		}
+	}
+	note("", string(before.Service), string(after.Service))
+	note(": owner", before.Owner, after.Owner)
+	note(": agent", before.Agent, after.Agent)
+	note(": model", before.Model, after.Model)
+	note(": API", before.API, after.API)
+	note(": allowed", strings.Join(before.Allow, ", "), strings.Join(after.Allow, ", "))
+	if before.Sealed != nil && !slices.Equal(before.Sealed, after.Sealed) {
+		note(": credentials", "old", "new")
+	}
+	if amendments != nil {
+		if err := s.cfg.Identity.Note(ctx, caller, amendments...); err != nil {
+			return schemas.Bot{}, err
+		}
+	}
+	return s.shown(ctx, after)
+}
+
+// Delete removes a bot, and stops what it is doing. Its sessions and its workspace stay in the project.
+func (s *Service) Delete(ctx context.Context, caller schemas.Caller, name string) error {
+	b, err := s.find(ctx, caller, schemas.RightManage, name)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := s.bots.Delete(ctx, botKey(b.Tenant, b.Name)); err != nil {
+		return err
+	}
+	err = errors.Join(s.cfg.Identity.Note(ctx, caller, schemas.Amendment{What: "bot " + name, From: string(b.Service)}), s.clearDesk(ctx, b.Tenant, b.deskKey()))
+	service, failure := s.serviceOf(b)
+	if failure == nil {
+		failure = service.Disconnect(ctx, s.hook(b))
+	}
+	if failure != nil {
+		s.cfg.Bus.Logger.Warn("a service was not told that its bot is gone", "tenant", b.Tenant, "bot", name, "error", failure)
+	}
+	return err
+}
+
+// clearDesk ends what a bot that is gone has left. It can be repeated.
+func (s *Service) clearDesk(ctx context.Context, tenant schemas.TenantID, key string) error {
+	d, _, err := s.desks.Get(ctx, key)
+	if err != nil {
+		return unlessMissing(err)
+	}
+	for _, e := range d.Errands {
+		if e.Session != "" {
+			_, err := s.cfg.Sessions.Withdraw(ctx, schemas.System(tenant), e.Session, e.Run)
+			if isFault(err) {
+				return err
+			}
+		}
+	}
+	if d.Workspace != "" { // One that cannot stop now does so when it has been idle.
+		if _, err := s.cfg.Workspaces.Stop(ctx, schemas.System(tenant), d.Workspace, schemas.WorkspaceStop{}); isFault(err) {
+			return err
+		}
+	}
+	threads, err := s.threads.Entries(ctx, key)
+	for _, thread := range threads {
+		err = errors.Join(err, s.threads.Delete(ctx, thread.Key))
+	}
+	if err != nil {
+		return err
+	}
+	return s.desks.Delete(ctx, key)
+}
