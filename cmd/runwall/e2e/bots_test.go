@@ -143,6 +143,7 @@ func TestBotsAnswerEachThreadInASessionOfItsOwn(t *testing.T) {
 func TestBotsAnswerOnceAcrossACrash(t *testing.T) {
 	t.Parallel()
 	server := servertest.Start(t, "--allow-private", "127.0.0.1", "--sync", "always")
+	server.Must(t, "admin", "set", "bot.memory=768MiB")
 	owner := tenantWithAssistant(t, server)
 	bots := startBots(t, owner)
 	// The first answer arrives, but the bot never hears so. The second message is at the agent, or on its way.
@@ -159,6 +160,9 @@ func TestBotsAnswerOnceAcrossACrash(t *testing.T) {
 	everyBot(bots, func(b *chatBot) { b.write(t, first, second) }, func(b *chatBot) { b.want(t, "diary x.", "diary xx.") })
 
 	b := bots[2]
+	if w := servertest.JSON[schemas.Workspace](t, owner, "workspace", "show", b.show(t).Workspace); w.Memory != 768*schemas.MiB {
+		t.Errorf("want the scenario's memory, got %+v", w)
+	}
 	b.Fail(chattest.Crash)
 	server.Must(t, "admin", "maintenance", "on", "--notice", "back at six")
 	b.write(t, chattest.Message{ID: 3, User: 1, Text: tellsDiary})
@@ -181,10 +185,17 @@ func TestABotSaysWhyItHasNoAnswer(t *testing.T) {
 	say(" ", "say half; exit 3", "/new", tellsDiary)
 	b.want(t, "I can only read text.", "half\n\nThe agent did not finish", "Your next message begins", "diary x.")
 
-	// A workspace that has stopped is woken, and one that has lost its files is replaced.
+	// A stop of the workspace ends a message for good, and the next wakes it. One that has lost its files is replaced.
+	say("say asleep; touch asleep; sleep 600")
+	owner.Must(t, "workspace", "exec", b.show(t).Workspace, "--", "sh", "-c", "until [ -e asleep ]; do sleep 0.1; done")
 	owner.Must(t, "workspace", "stop", b.show(t).Workspace, "--yes")
-	say(tellsDiary)
-	b.want(t, "diary xx.")
+	say(`say "$(ls)."`)
+	if posts := b.want(t, "", "asleep."); !strings.Contains(posts[0].Text, "did not finish") {
+		t.Errorf("the first answer does not tell of the stop: %+v", posts)
+	}
+	if threads := servertest.JSON[[]schemas.BotThread](t, owner, "bot", "threads", b.name); len(threads) != 2 || sessionOf(t, owner, threads[0].Session).Conversations[0].Messages != 3 {
+		t.Errorf("want the session before /new, and one with three messages and no automatic one: got %+v", threads)
+	}
 	owner.Must(t, "workspace", "stop", b.show(t).Workspace, "--yes", "--no-snapshot")
 	say(tellsDiary)
 	b.want(t, "diary x.")
@@ -194,6 +205,27 @@ func TestABotSaysWhyItHasNoAnswer(t *testing.T) {
 	owner.Must(t, "user", "rm", "ada")
 	say(tellsDiary)
 	b.want(t, "I cannot answer: the bot needs another owner")
+	owner.Must(t, "bot", "rm", b.name)
+}
+
+func TestABotWorksInFourThreadsAtOnce(t *testing.T) {
+	t.Parallel()
+	owner := tenantWithAssistant(t, servertest.Shared(t))
+	b := startBot(t, owner, schemas.BotFeishu)
+	for id := 1; id <= 4; id++ {
+		b.write(t, chattest.Message{ID: id, User: 1, Group: 7, Mention: true, Text: `echo >>began; until [ -e go ]; do sleep 0.1; done; say done`})
+	}
+	b.write(t, chattest.Message{ID: 5, User: 1, Group: 7, Mention: true, Text: `[ -e go ] && say done || say too early`})
+	servertest.Eventually(t, "four agents are at work", func() bool {
+		return owner.Try(t, "workspace", "exec", b.show(t).Workspace, "--", "cat", "began").Stdout == "\n\n\n\n"
+	})
+	if threads := servertest.JSON[[]schemas.BotThread](t, owner, "bot", "threads", b.name); len(threads) != 4 {
+		t.Errorf("want no session yet for the fifth, got %+v", threads)
+	}
+	owner.Must(t, "workspace", "exec", b.show(t).Workspace, "--", "touch", "go")
+	if b.want(t, slices.Repeat([]string{"done"}, 5)...); b.Hasty() != 0 {
+		t.Errorf("%d posts came too soon", b.Hasty())
+	}
 	owner.Must(t, "bot", "rm", b.name)
 }
 
