@@ -41,7 +41,9 @@ test("an operator takes the installation through an upgrade", async ({ server, t
 
     await page.getByLabel("Memory of chat").fill("3GiB");
     await page.getByLabel("Temporary disk of default").fill("8g");
-    const followers = ["chat", "app", "bot", "routine"].map((name) => RegExp(`${name}.diskfollows default.disk10GiB8GiB`));
+    const followers = ["chat", "app", "bot", "routine"].map((name) =>
+      RegExp(`${name}.diskfollows default.disk10GiB8GiB`),
+    );
     await save(page, /default.disk10GiB8GiB/, /chat.memory2GiB3GiB/, ...followers);
 
     const tabs = page.getByRole("navigation", { name: "Admin" });

@@ -114,6 +114,7 @@ func TestAgents(t *testing.T) {
 			t.Run("with its own shell", func(t *testing.T) { a.usesItsOwnShell(t, server) })
 			t.Run("with tools in sandboxes", func(t *testing.T) { a.callsToolsAsRuns(t, server, upstream) })
 			t.Run("without code execution", func(t *testing.T) { a.isOfferedNoShell(t, server) })
+			t.Run("with the operator's effort", func(t *testing.T) { a.thinksAsTheOperatorSays(t, server, upstream) })
 			t.Run("in a session", func(t *testing.T) { a.keepsItsThread(t, server, upstream) })
 			if a.name == "claude" {
 				t.Run("through kills of the server", func(t *testing.T) { a.outlivesKills(t, server, upstream) })

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,13 +35,15 @@ func checkSettings(t *testing.T, operator *servertest.Server) {
 		wantRefused(t, operator.User, why, "admin", "set", "default.disk=1GiB", bad)
 	}
 	want := []schemas.Amendment{
-		{What: "effort.claude", To: "low"}, {What: "default.memory", From: "2GiB", To: "512MiB"},
+		{What: "effort", To: "low"}, {What: "effort.claude", To: "low", Follows: "effort"}, {What: "effort.codex", To: "high"},
+		{What: "effort.gemini", To: "low", Follows: "effort"}, {What: "effort.opencode", To: "low", Follows: "effort"},
+		{What: "default.memory", From: "2GiB", To: "512MiB"},
 	}
 	for _, scenario := range []string{"chat", "app", "bot", "routine"} {
 		want = append(want, schemas.Amendment{What: scenario + ".memory", From: "2GiB", To: "512MiB", Follows: "default.memory"})
 	}
 	for _, dry := range []string{"--dry-run=true", "--dry-run=false"} {
-		got := servertest.JSON[[]schemas.Amendment](t, operator.User, "admin", "set", "default.memory=512m", "default.cpus=2.0", "effort.claude=low", dry)
+		got := servertest.JSON[[]schemas.Amendment](t, operator.User, "admin", "set", "default.memory=512m", "default.cpus=2.0", "effort=low", "effort.codex=high", dry)
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %+v, want %+v", dry, got, want)
 		}
@@ -48,6 +51,10 @@ func checkSettings(t *testing.T, operator *servertest.Server) {
 	if noted := servertest.JSON[[]schemas.JournalEntry](t, operator.User, "admin", "journal"); len(noted) != len(want) || noted[0].By != "owner" || noted[0].Amendment != want[0] {
 		t.Errorf("the journal has %+v", noted)
 	}
+	servertest.Eventually(t, "the warm sandboxes to have the new memory", func() bool {
+		configs := operator.Data + "/runner/sandboxes/*/config.json"
+		return len(filesHolding(configs, fmt.Sprint(int64(512*schemas.MiB)))) == 2 && len(filesHolding(configs, "")) == 2
+	})
 	id := owner.Detach(t, "--agent", "claude", "--gateway", "none", "--image", "host", "--prompt", "hello")
 	if spec := owner.Events(t, id)[0].Spec; spec.Memory != 512*schemas.MiB || spec.Disk != 10*schemas.GiB || !slices.Contains(spec.Command, "--effort=low") {
 		t.Errorf("want the new memory, the old disk and the effort: got %+v", spec)

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Box } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useSearch } from "wouter";
 import { api } from "../api/http";
 import type { Sandbox } from "../api/wire.gen";
 import { Button } from "../ui/Button";
@@ -9,6 +10,7 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { Select, TextField } from "../ui/fields";
 import { capitalize, DASH, formatBytes, formatCount, formatPlural } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
+import { setParams } from "../ui/params";
 import { Empty, Notice } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 
@@ -18,7 +20,19 @@ const MAX_NAMED = 8;
 const DESTROY = "DESTROY";
 
 const facets = ["status", "scenario", "tenant", "user", "runner"] as const;
-type Filter = Partial<Record<(typeof facets)[number], string>>;
+type Facet = (typeof facets)[number];
+type Filter = Record<Facet, string>;
+
+/** What can be chosen even while no sandbox has it. */
+const known: Partial<Record<Facet, readonly string[]>> = {
+  status: ["queued", "starting", "running", "stopping"],
+  scenario: ["chat", "app", "bot", "routine", "workspace", "run"],
+};
+
+function useFilter(): Filter {
+  const query = new URLSearchParams(useSearch());
+  return Object.fromEntries(facets.map((facet) => [facet, query.get(facet) ?? ""])) as Filter;
+}
 
 const columns: readonly Column<Sandbox>[] = [
   { header: "Id", cell: (box) => <ShortId id={box.id} /> },
@@ -53,7 +67,7 @@ export function SandboxesTab(): ReactNode {
 }
 
 function Sandboxes({ all, refresh }: { all: readonly Sandbox[]; refresh: () => Promise<unknown> }): ReactNode {
-  const [filter, setFilter] = useState<Filter>({});
+  const filter = useFilter();
   const [ending, setEnding] = useState<Sandbox | "batch" | null>(null);
   const matching = all.filter((box) => facets.every((facet) => !filter[facet] || filter[facet] === box[facet]));
   const close = (): void => setEnding(null);
@@ -74,11 +88,11 @@ function Sandboxes({ all, refresh }: { all: readonly Sandbox[]; refresh: () => P
             key={facet}
             layout="inline"
             label={capitalize(facet)}
-            options={[...new Set(["", filter[facet] ?? "", ...all.map((box) => box[facet])])]
-              .sort()
-              .map((value) => ({ value, label: value || "All" }))}
-            value={filter[facet] ?? ""}
-            onChange={(value) => setFilter({ ...filter, [facet]: value })}
+            options={[...new Set(["", ...(known[facet] ?? all.map((box) => box[facet]).sort()), filter[facet]])].map(
+              (value) => ({ value, label: value || "All" }),
+            )}
+            value={filter[facet]}
+            onChange={(value) => setParams({ [facet]: value })}
           />
         ))}
         <Button variant="danger" disabled={matching.length === 0} onClick={() => setEnding("batch")}>
@@ -127,7 +141,9 @@ function warningFor(boxes: readonly Sandbox[]): string {
   if (workspaces.length === 0) return work;
   const lost = workspaces.filter((box) => !box.keeps_files).length;
   const files = lost > 0 ? `The files of ${formatPlural(lost, "workspace")} are deleted.` : "Their files are kept.";
-  return `${work} Workspaces lose their servers and previews. ${files}`;
+  const apps = workspaces.some((box) => box.scenario === "app");
+  const links = apps ? " An app's link stops working until its owner reopens its session." : "";
+  return `${work} Workspaces lose their terminals, servers and previews. ${files}${links}`;
 }
 
 interface BatchProps {

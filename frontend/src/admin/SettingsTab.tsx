@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { api } from "../api/http";
 import type { Setting } from "../api/wire.gen";
 import { Button } from "../ui/Button";
-import { Checkbox, Select, TextField } from "../ui/fields";
+import { Checkbox, type Option, Select, TextField } from "../ui/fields";
 import { capitalize } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/states";
@@ -14,8 +14,14 @@ const resources = { cpus: "CPUs", memory: "Memory", disk: "Temporary disk" };
 const purposes: Record<string, string> = {
   default: "Runs that name none, and the empty cells below",
   chat: "One sandbox for each user, shared by their personal sessions",
+  app: "One for each app",
+  bot: "One for each chat bot",
+  routine: "One for each workflow",
 };
-const efforts = ["", "low", "medium", "high"].map((value) => ({ value, label: capitalize(value) || "Its own" }));
+
+function effortsOr(unset: string): Option<string>[] {
+  return ["", "low", "medium", "high"].map((value) => ({ value, label: capitalize(value) || unset }));
+}
 
 export function SettingsTab(): ReactNode {
   const query = useQuery({
@@ -93,17 +99,31 @@ function SettingsForm({ settings }: { settings: readonly Setting[] }): ReactNode
               {...bind("sandbox_idle_timeout")}
             />
             <TextField label="Agents at once for each user" placeholder="No limit" {...bind("agents_per_user")} />
+            <Select
+              label="Default thinking effort"
+              hint="Passed to each agent in its own way."
+              options={effortsOr("The agent's own")}
+              {...bind("effort")}
+            />
           </div>
           <div className="admin-fields">
             {settings
               .filter(({ key }) => key.startsWith("effort."))
               .map(({ key }) => (
-                <Select key={key} label={`Thinking effort of ${key.split(".")[1]}`} options={efforts} {...bind(key)} />
+                <Select
+                  key={key}
+                  label={`Effort of ${key.split(".")[1]}`}
+                  options={effortsOr("The default")}
+                  {...bind(key)}
+                />
               ))}
           </div>
         </section>
         <section className="card stack">
           <h2>Sandbox resources</h2>
+          <p className="muted">
+            An empty cell follows the default. Changes apply only to sandboxes that start afterwards.
+          </p>
           <Table label="Scenarios" columns={columns} rows={Object.keys(purposes)} rowKey={String} />
         </section>
         {review.error && <Notice tone="bad">{review.error.message}</Notice>}

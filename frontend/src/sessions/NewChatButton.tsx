@@ -3,11 +3,11 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { api } from "../api/http";
 import type { Session, SessionRequest } from "../api/wire.gen";
-import { useMayActIn, useMyProjects } from "../projects/project";
+import { useMayActIn } from "../projects/project";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/FormDialog";
-import { optionsOf, Select, TextField } from "../ui/fields";
-import { sessionPath, useAgentNames } from "./api";
+import { sessionPath } from "./api";
+import { useSessionFields } from "./useSessionFields";
 
 interface Place {
   /** Left out, the person chooses. Empty, the session is personal. */
@@ -32,30 +32,14 @@ export function NewChatButton(place: Place): ReactNode {
 
 function NewChat({ onClose, ...place }: Place & { onClose: () => void }): ReactNode {
   const [, navigate] = useLocation();
-
-  const [project, setProject] = useState(place.project ?? "");
-  const [picked, setPicked] = useState("");
-  const [model, setModel] = useState("");
-  const agents = useAgentNames(project);
-  const agent = agents.includes(picked) ? picked : "";
-  const mine = useMyProjects();
+  const [fields, chosen] = useSessionFields(place.project);
   const start = async (): Promise<void> => {
-    const body: SessionRequest = { project, workspace: place.workspace, agent, model: model.trim() };
+    const body: SessionRequest = { ...chosen, workspace: place.workspace };
     navigate(sessionPath((await api<Session>("/sessions", { method: "POST", body })).id));
   };
   return (
     <FormDialog title="New chat" action="Start" onSubmit={start} onClose={onClose}>
-      {place.project === undefined && (
-        <Select
-          label="Project"
-          hint={project ? "Everybody in the tenant can look at it." : "Only you and the admins see it, and its runs."}
-          options={[{ value: "", label: "None: a personal session" }, ...optionsOf(mine)]}
-          value={project}
-          onChange={setProject}
-        />
-      )}
-      <Select label="Agent" options={optionsOf(agents)} value={agent || (agents[0] ?? "")} onChange={setPicked} />
-      <TextField label="Model" placeholder="The agent's own" value={model} onChange={setModel} />
+      {fields}
     </FormDialog>
   );
 }

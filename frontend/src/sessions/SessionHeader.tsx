@@ -61,7 +61,9 @@ export function SessionHeader({ bench }: { bench: Bench }): ReactNode {
         </div>
       </header>
       <ErrorNotice error={failure} />
-      {session.status === "paused" && <Notice>Paused ({session.detail}). The next message wakes its workspace.</Notice>}
+      {session.status === "paused" && !session.app && (
+        <Notice>Paused ({session.detail}). The next message wakes its workspace.</Notice>
+      )}
       {session.status === "ended" && <Notice>Ended: {session.detail}. Its conversations and pages are kept.</Notice>}
       {asking === "rename" && <Rename session={session} onClose={close} />}
       {asking === "delete" && (
@@ -75,6 +77,7 @@ export function SessionHeader({ bench }: { bench: Bench }): ReactNode {
           }}
         >
           Its pages and its agents' threads are deleted. Its runs stay in Activity, and its workspace stays.
+          {session.app && " The app stops, and its link ends for good."}
         </Confirm>
       )}
     </>

@@ -12,7 +12,14 @@ import { type SessionFilter, sessionPath, titleOf, useSessions } from "./api";
 import { SessionStatus } from "./SessionStatus";
 
 const columns: Column<Session>[] = [
-  { header: "Title", cell: (session) => <Link href={sessionPath(session.id)}>{titleOf(session)}</Link> },
+  {
+    header: "Title",
+    cell: (session) => (
+      <>
+        <Link href={sessionPath(session.id)}>{titleOf(session)}</Link> {session.app && <Chip>app</Chip>}
+      </>
+    ),
+  },
   { header: "Status", cell: (session) => <SessionStatus session={session} /> },
   { header: "Agents", cell: (session) => [...new Set(session.conversations.map(({ agent }) => agent))].join(", ") },
   {

@@ -5,6 +5,7 @@ import { Link, useParams } from "wouter";
 import { api, statusOf } from "../api/http";
 import { useMe } from "../api/me";
 import type { Session, Workspace } from "../api/wire.gen";
+import { AppBar } from "../apps/AppBar";
 import { Panes } from "../panes/Panes";
 import { useLayout } from "../panes/useLayout";
 import { useMayActIn } from "../projects/project";
@@ -59,6 +60,7 @@ function SessionScreen({ session }: { session: Session }): ReactNode {
       <div className="session">
         <title>{`${titleOf(session)} · Runwall`}</title>
         <SessionHeader bench={bench} />
+        {session.app && <AppBar />}
         {arranger.error && <Notice tone="bad">The layout was not saved: {arranger.error.message}</Notice>}
         <ErrorNotice error={start.error} />
         <div className="session-body">

@@ -4,6 +4,7 @@ import { api } from "../api/http";
 import { useMay } from "../api/me";
 import { queryClient } from "../api/queries";
 import type { Assistant } from "../api/wire.gen";
+import { NewAppButton } from "../apps/NewAppButton";
 import { optionsOf, Select } from "../ui/fields";
 import { Page } from "../ui/Page";
 import { useParam } from "../ui/params";
@@ -32,6 +33,7 @@ export function SessionsPage(): ReactNode {
           onChange={(agent) => setAssistant.mutate(agent)}
         />
       )}
+      <NewAppButton />
       <NewChatButton />
     </>
   );

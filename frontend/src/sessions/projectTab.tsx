@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Project } from "../api/wire.gen";
+import { NewAppButton } from "../apps/NewAppButton";
 import type { ProjectTab } from "../projects/project";
 import { NewChatButton } from "./NewChatButton";
 import { SessionList } from "./SessionList";
@@ -11,6 +12,7 @@ function ProjectSessions({ project }: { project: Project }): ReactNode {
     <>
       <div className="row">
         <NewChatButton project={project.name} />
+        <NewAppButton project={project.name} />
       </div>
       <SessionList project={project.name} />
     </>

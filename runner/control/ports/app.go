@@ -2,19 +2,22 @@ package ports
 
 import (
 	"context"
-	"net"
+	"slices"
 
 	"github.com/runwall/runwall/schemas"
 )
 
-// Knock connects to a link's port in a workspace that is running.
-type Knock func(context.Context, *schemas.Workspace) (net.Conn, error)
+// AppGate returns once an app is ready for a visitor, and else says why its link does not work now.
+type AppGate func(context.Context, Link) error
 
-// AppDialer decides whether an app's link works now, sees to it that the app runs, and knocks.
-type AppDialer func(ctx context.Context, link Link, knock Knock) (net.Conn, error)
+// GateAppsWith must be called before any request is served.
+func (p *Ports) GateAppsWith(gate AppGate) { p.appGate = gate }
 
-// DialAppsWith must be called before any request is served.
-func (p *Ports) DialAppsWith(dial AppDialer) { p.dialApp = dial }
+// Listens reports whether a server is known to listen on a port. It checks no rights.
+func (p *Ports) Listens(ctx context.Context, w *schemas.Workspace, port uint16) bool {
+	listening, err := p.listening(ctx, w)
+	return err == nil && slices.Contains(listening, port)
+}
 
 // MayLink refuses where the installation has no domain for links.
 func (p *Ports) MayLink() error { return p.cfg.Origins.check() }

@@ -78,11 +78,10 @@ func (p *Ports) MayFollow(ctx context.Context, caller schemas.Caller, link Link)
 
 // Dial connects to the server behind a link.
 func (p *Ports) Dial(ctx context.Context, link Link) (net.Conn, error) {
-	knock := func(ctx context.Context, w *schemas.Workspace) (net.Conn, error) {
-		return p.cfg.Doors.Open(ctx, w, doors.Request{Kind: doors.Port, Port: link.Port})
-	}
 	if link.App != "" {
-		return p.dialApp(ctx, link, knock)
+		if err := p.appGate(ctx, link); err != nil {
+			return nil, err
+		}
 	}
 	w, err := p.cfg.Workspaces.Get(ctx, schemas.System(link.Tenant), link.Workspace)
 	if schemas.StatusOf(err) != 0 || err == nil && w.Status != schemas.WorkspaceRunning {
@@ -90,7 +89,7 @@ func (p *Ports) Dial(ctx context.Context, link Link) (net.Conn, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return knock(ctx, &w)
+	return p.cfg.Doors.Open(ctx, &w, doors.Request{Kind: doors.Port, Port: link.Port})
 }
 
 // Used keeps the workspace behind a link awake.

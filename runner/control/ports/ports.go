@@ -40,7 +40,7 @@ type Ports struct {
 	cfg Config
 	// exposed is keyed by a workspace's id alone, for a link names no tenant.
 	exposed *state.Table[exposed]
-	dialApp AppDialer
+	appGate AppGate
 }
 
 type exposed struct {

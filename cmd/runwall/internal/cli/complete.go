@@ -47,6 +47,7 @@ func offers() map[string]offer {
 		"agent":   offerOf((*client.Client).Agents, func(a schemas.Agent) (string, string) { return a.Name, a.Description }),
 		"alert":   offerOf((*client.Client).AlertChannels, func(a schemas.AlertChannel) (string, string) { return a.Name, "" }),
 		"bot":     offerOf((*client.Client).Bots, func(b schemas.Bot) (string, string) { return b.Name, string(b.Service) }),
+		"app":     offerOf((*client.Client).Apps, func(a schemas.App) (string, string) { return schemas.ShortID(a.ID), a.Title }),
 		"image":   offerOf((*client.Client).Images, func(i schemas.Image) (string, string) { return i.Name, i.From }),
 		"mission": offerOf((*client.Client).Missions, func(m schemas.Mission) (string, string) { return short(string(m.ID)), m.Name }),
 		"project": offerOf((*client.Client).Projects, func(p schemas.Project) (string, string) { return p.Name, "" }),

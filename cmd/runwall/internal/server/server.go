@@ -66,6 +66,7 @@ type server struct {
 	runner     runnerPart
 	runs       runsPart
 	access     accessPart
+	apps       appsPart
 	workbench  workbenchPart
 	backup     backupPart
 	member     memberPart
@@ -86,7 +87,7 @@ type server struct {
 func (s *server) parts() []part {
 	return []part{
 		&s.guard, &s.bus, &s.key, &s.link, &s.archive, &s.record, &s.identity, &s.screens, &s.history,
-		&s.control, &s.projects, &s.workspaces, &s.sessions, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.access, &s.workbench, &s.backup, &s.member,
+		&s.control, &s.projects, &s.workspaces, &s.sessions, &s.ingest, &s.missions, &s.inbox, &s.gateway, &s.images, &s.changes, &s.runner, &s.runs, &s.access, &s.apps, &s.workbench, &s.backup, &s.member,
 		&s.traces, &s.alerts, &s.bots, &s.signIn, &s.metrics, &s.admin, &s.health,
 	}
 }

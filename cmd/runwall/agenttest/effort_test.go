@@ -1,0 +1,33 @@
+//go:build agents
+
+package agenttest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/runwall/runwall/cmd/runwall/agenttest/standin"
+	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
+	"github.com/runwall/runwall/schemas"
+)
+
+// thinksAsTheOperatorSays reads the effort in what the agent asks of its model.
+func (a agent) thinksAsTheOperatorSays(t *testing.T, server *servertest.Server, model *standin.Server) {
+	server.Must(t, "admin", "set", "effort=low")
+	defer server.Must(t, "admin", "set", "effort=")
+	wants := map[string]map[string]string{ // by model; "" is the agent's own
+		"claude":   {"": `"effort":"low"`},
+		"codex":    {"": `"effort":"low"`},
+		"gemini":   {"gemini-2.5-pro": `"thinkingBudget":1024`, "gemini-3-pro-preview": `"thinkingLevel":"LOW"`},
+		"opencode": {"anthropic/claude-sonnet-4-6": `"effort":"low"`},
+	}
+	for name, want := range wants[a.name] {
+		model.Play(a.ourShell)
+		run := server.Wait(t, server.Detach(t, "--timeout", "100s", "--agent", a.name, "--model", name, "--code-execution", "--prompt", "Run it."))
+		asked := slices.ContainsFunc(model.Exchanges(), func(e standin.Exchange) bool { return len(e.Tools) > 0 && strings.Contains(e.Body, want) })
+		if run.Status != schemas.StatusCompleted || !asked {
+			t.Errorf("with the model %q: want %s in a request; the run %s", name, want, run.Ending())
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/client"
+)
+
+func appCommands() []*cobra.Command {
+	return []*cobra.Command{group("app", "Build an app with an agent, behind a link that never changes",
+		createAppCommand(), listAppsCommand(), showAppCommand(), setAppCommand(),
+		appCommand("open", "Reopen an app's session, and print its link, which works again", printAppLink((*client.Client).OpenApp)),
+		appCommand("restart", "Run an app's start command anew, and print its link", printAppLink((*client.Client).RestartApp)),
+		appCommand("stop", "End an app's start command, and close its link until it is reopened", func(cmd *cobra.Command, c *client.Client, args []string) error {
+			_, err := c.StopApp(cmd.Context(), args[0])
+			return err
+		}),
+	)}
+}
+
+// appCommand makes a command whose one argument is an app.
+func appCommand(name, short string, run func(cmd *cobra.Command, c *client.Client, args []string) error) *cobra.Command {
+	return &cobra.Command{Use: name + " ID", Short: short, Example: "  runwall app " + name + " 7h2k9mqa", Args: cobra.ExactArgs(1), RunE: withClient(run)}
+}
+
+func printAppLink(act func(*client.Client, context.Context, string) (schemas.App, error)) func(*cobra.Command, *client.Client, []string) error {
+	return func(cmd *cobra.Command, c *client.Client, args []string) error {
+		app, err := act(c, cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return printLine(cmd, app.URL)
+	}
+}
+
+func createAppCommand() *cobra.Command {
+	var request schemas.AppRequest
+	cmd := &cobra.Command{
+		Use: "create [TITLE] --command TEXT", Aliases: []string{"new"}, Short: "Make an app, and print its id", Args: cobra.MaximumNArgs(1),
+		Long: "An app is a session with a workspace of its own: talk to its agent with `session send`, and delete it with `session rm`.\n" +
+			"A start command that has failed is tried again after each of the agent's turns.",
+		Example: `  id=$(runwall app create Shop --command 'python3 -m http.server $PORT')
+  runwall session send "$id" "Write a shop window in index.html"`,
+		RunE: withClient(func(cmd *cobra.Command, c *client.Client, args []string) error {
+			request.Title = strings.Join(args, "")
+			app, err := c.CreateApp(cmd.Context(), request)
+			if err != nil {
+				return err
+			}
+			remark(cmd, "its link is %s", app.URL)
+			return printLine(cmd, app.ID)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&request.Command, "command", "", "shell `TEXT` that serves the app on $PORT")
+	flags.Uint16Var(&request.Port, "port", schemas.DefaultAppPort, "the `PORT` that it listens on")
+	flags.BoolVar(&request.Public, "public", false, "let anybody who has the link follow it")
+	flags.StringVar(&request.Project, "project", "", "make it in the project `NAME`, in place of a personal one")
+	flags.StringVar(&request.Image, "image", "", "its workspace's `IMAGE`")
+	flags.StringVar(&request.Repo, "repo", "", "clone `URL[#REF]` into its workspace")
+	flags.StringVar(&request.RepoSecret, "repo-secret", "", "clone with the secret `NAME`")
+	flags.StringArrayVar(&request.Allow, "allow", nil, "let its workspace reach `HOST:PORT`")
+	conversationFlags(cmd, &request.ConversationRequest)
+	return cmd
+}
+
+func listAppsCommand() *cobra.Command {
+	header := []string{"ID", "TITLE", "STATUS", "PROJECT", "OWNER", "LINK"}
+	cmd := listCommand("ls", "List apps, the most recently active first", (*client.Client).Apps, header, func(a schemas.App) []string {
+		return []string{schemas.ShortID(a.ID), a.Title, string(a.Status), a.Project, a.Owner, a.URL}
+	})
+	cmd.Example = "  runwall app ls"
+	return cmd
+}
+
+func showAppCommand() *cobra.Command {
+	cmd := showCommand("show ID", "Show an app, with the run that has its output", (*client.Client).App, func(cmd *cobra.Command, _ *client.Client, a schemas.App) error {
+		return printTable(cmd.OutOrStdout(), [][]string{
+			{"ID", a.ID}, {"Title", a.Title}, {"Status", strings.TrimSuffix(fmt.Sprintf("%s: %s", a.Status, a.Detail), ": ")},
+			{"Link", a.URL}, {"Public", strconv.FormatBool(a.Public)}, {"Command", a.Command}, {"Run", string(a.Run)},
+			{"Project", a.Project}, {"Owner", a.Owner}, {"Workspace", a.Workspace},
+		})
+	})
+	cmd.Example = `  runwall tail "$(runwall app show 7h2k9mqa --json | jq -r .run)"`
+	return cmd
+}
+
+func setAppCommand() *cobra.Command {
+	var (
+		command string
+		public  bool
+	)
+	cmd := appCommand("set", "Change an app's start command, or who may follow its link", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		var change schemas.AppChange
+		if cmd.Flags().Changed("command") {
+			change.Command = &command
+		}
+		if cmd.Flags().Changed("public") {
+			change.Public = &public
+		}
+		if change == (schemas.AppChange{}) {
+			return errors.New("there is nothing to change: give --command or --public")
+		}
+		_, err := c.ChangeApp(cmd.Context(), args[0], change)
+		return err
+	})
+	cmd.Example += " --command 'npm run dev -- --port $PORT'"
+	cmd.Flags().StringVar(&command, "command", "", "shell `TEXT` that takes the place of the start command")
+	cmd.Flags().BoolVar(&public, "public", false, "let anybody who has the link follow it; --public=false ends that")
+	return cmd
+}

@@ -1,0 +1,33 @@
+import { button, expect, expectAccessible, test } from "./support";
+
+test("an app's link stops at a destroy, until its owner reopens its session", async ({ server, page, context }) => {
+  await page.goto("/dashboard/sessions");
+  await button(page, "New app").click();
+  await page.getByLabel("Name").fill("Shop");
+  await page.getByLabel("Start command").fill("echo socks >index.html; exec python3 -m http.server $PORT");
+  await button(page, "Create").click();
+  const bar = page.getByRole("region", { name: "App" });
+  await expect(bar).toContainText("Running");
+  await expectAccessible(page);
+
+  const visitor = await context.newPage();
+  await visitor.goto((await bar.getByRole("link").first().getAttribute("href")) ?? "");
+  await expect(visitor.locator("body")).toHaveText("socks");
+
+  await fetch(`${server.url}/api/v1/admin/sandboxes/destroy`, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${server.operatorToken}` },
+    body: JSON.stringify({ scenario: "app", confirm: "DESTROY" }),
+  });
+  await expect(bar).toContainText("Stopped");
+  // Another path each time, which no cache has.
+  await expect(async () => {
+    await visitor.goto(new URL(`/?${Date.now()}`, visitor.url()).href);
+    expect(await visitor.locator("body").innerText()).toContain("owner reopens its session");
+  }).toPass();
+
+  await page.reload();
+  await expect(bar).toContainText("Running");
+  await visitor.reload();
+  await expect(visitor.locator("body")).toHaveText("socks");
+});

@@ -1,0 +1,123 @@
+package apps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// Reopen is its owner's opening of an app's session: the workspace resumes, and the link works again. It
+// returns without waiting for either, and leaves an app that runs as it is.
+func (s *Service) Reopen(ctx context.Context, caller schemas.Caller, id string) (none schemas.App, _ error) {
+	app, err := s.findOwn(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	// The session would keep a refusal to itself. It sees to a workspace that is still stopping, or has lost its files.
+	if _, err := s.cfg.Workspaces.Resume(ctx, caller, app.Workspace); err != nil && schemas.StatusOf(err) != http.StatusConflict && !isGone(err) {
+		return none, err
+	}
+	if _, err := s.cfg.Sessions.UseWorkspace(ctx, caller, id, schemas.SessionWorkspace{}); err != nil { // It calls reopen.
+		return none, err
+	}
+	return s.Get(ctx, caller, id)
+}
+
+func (s *Service) reopen(ctx context.Context, owner schemas.Caller, id string) error {
+	return s.update(ctx, key(owner.Tenant, id), func(app *stored) error {
+		now, err := s.look(ctx, *app)
+		switch {
+		case err != nil:
+			return err
+		case now.open() && app.Owner == owner:
+			return state.ErrUnchanged
+		case now.open():
+			app.Owner = owner
+			return nil
+		}
+		app.Owner, app.Stops, app.StoppedBy, app.Start.Sandbox = owner, now.workspace.Stops, "", ""
+		return s.cfg.Workspaces.MayStart(ctx)
+	})
+}
+
+// Restart reopens an app, and has its command run anew.
+func (s *Service) Restart(ctx context.Context, caller schemas.Caller, id string) (none schemas.App, _ error) {
+	app, err := s.findOwn(ctx, caller, id)
+	if err == nil {
+		err = s.startOver(ctx, &app, app.Command)
+	}
+	if err != nil {
+		return none, err
+	}
+	return s.Reopen(ctx, caller, id)
+}
+
+// startOver refuses during maintenance, which would end the command and hold back the next.
+func (s *Service) startOver(ctx context.Context, app *stored, command string) error {
+	return s.update(ctx, app.key(), func(app *stored) error {
+		app.Command, app.Start.Sandbox = command, ""
+		return s.cfg.Workspaces.MayStart(ctx)
+	})
+}
+
+// Change gives an app another command, or says who may follow its link.
+func (s *Service) Change(ctx context.Context, caller schemas.Caller, id string, change schemas.AppChange) (none schemas.App, _ error) {
+	app, err := s.findOwn(ctx, caller, id)
+	if err != nil {
+		return none, err
+	}
+	command, err := cleanCommand(*cmp.Or(change.Command, &app.Command))
+	if err == nil && command != app.Command {
+		err = s.startOver(ctx, &app, command)
+	}
+	if err == nil && change.Public != nil {
+		err = s.pin(ctx, caller, &app, *change.Public)
+	}
+	if err != nil {
+		return none, err
+	}
+	return s.Get(ctx, caller, id)
+}
+
+// Stop ends an app's command and closes its link, for its owner or an admin. Its workspace goes on until it is idle.
+func (s *Service) Stop(ctx context.Context, caller schemas.Caller, id string) (none schemas.App, _ error) {
+	app, err := s.findOwn(ctx, caller, id)
+	if errors.Is(err, errNotOwner) && caller.May(schemas.RightManage) == nil {
+		err = nil
+	}
+	if err == nil {
+		err = s.update(ctx, app.key(), func(app *stored) error {
+			app.StoppedBy = cmp.Or(caller.User, "a token")
+			return nil
+		})
+	}
+	if err != nil {
+		return none, err
+	}
+	return s.Get(ctx, caller, id)
+}
+
+var errNotOwner = schemas.Forbiddenf("only its owner may open or change an app, since its command runs with their rights")
+
+func (s *Service) findOwn(ctx context.Context, caller schemas.Caller, id string) (none stored, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	app, session, err := s.find(ctx, caller, id)
+	if err == nil && session.Owner != caller.User {
+		err = errNotOwner
+	}
+	return app, err
+}
+
+func (s *Service) update(ctx context.Context, key string, change func(*stored) error) error {
+	_, err := s.apps.Update(ctx, key, change)
+	if errors.Is(err, state.ErrNotFound) {
+		return ErrNotFound
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package apps
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/ports"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// visitPatience is how long a visitor waits for an app to wake, and listenTime how long its command may take to listen.
+	visitPatience, listenTime = 2 * time.Minute, time.Minute
+	lookEvery                 = 250 * time.Millisecond
+)
+
+// A visitor may be a stranger, who is told no more than this.
+var (
+	errStopped = schemas.Unavailablef("this app is stopped: its link works again once its owner reopens its session")
+	errEnded   = schemas.Problemf(http.StatusGone, "this app has ended: its files were deleted")
+	errNoWake  = schemas.Unavailablef("this app could not be woken: its owner learns why by reopening its session")
+	errExited  = schemas.Problemf(http.StatusBadGateway, "this app is not running: its start command has ended")
+	errSlow    = schemas.Unavailablef("this app is still starting: try again in a moment")
+)
+
+// await returns once an app is ready for a visitor. It wakes one that is asleep.
+func (s *Service) await(ctx context.Context, link ports.Link) error {
+	waiting, cancel := context.WithTimeout(ctx, visitPatience)
+	defer cancel()
+	for woken := false; ; {
+		app, _, err := s.apps.Get(ctx, key(link.Tenant, link.App))
+		if errors.Is(err, state.ErrNotFound) {
+			return ports.ErrNoLink
+		} else if err != nil {
+			return err
+		}
+		now, err := s.look(ctx, app)
+		if err != nil {
+			return err
+		}
+		switch status, _ := now.status(); status {
+		case schemas.AppStopped:
+			return errStopped
+		case schemas.AppEnded:
+			return errEnded
+		case schemas.AppExited:
+			if s.cfg.Ports.Listens(ctx, &now.workspace, app.Port) { // It left a server behind.
+				return nil
+			}
+			return errExited
+		case schemas.AppRunning:
+			if time.Since(now.run.DispatchedAt) > listenTime || s.cfg.Ports.Listens(ctx, &now.workspace, app.Port) {
+				return nil
+			}
+		case schemas.AppAsleep, schemas.AppStarting:
+			if err := s.cfg.Workspaces.MayStart(ctx); err != nil {
+				return err
+			}
+			if now.workspace.Status.Down() {
+				if woken || !s.wake(ctx, &app) {
+					return errNoWake
+				}
+				woken = true
+			}
+		}
+		if bus.Pause(waiting, lookEvery) != nil {
+			return errSlow
+		}
+	}
+}
+
+func (s *Service) wake(ctx context.Context, app *stored) bool {
+	_, err := s.cfg.Workspaces.Resume(ctx, app.Owner, app.Workspace)
+	if err != nil && schemas.StatusOf(err) == 0 {
+		s.cfg.Bus.Logger.Warn("cannot wake an app", "app", app.ID, "error", err)
+	}
+	return err == nil
+}
