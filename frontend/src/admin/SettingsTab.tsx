@@ -13,7 +13,7 @@ import { changeSettings, ReviewDialog } from "./ReviewDialog";
 const resources = { cpus: "CPUs", memory: "Memory", disk: "Temporary disk" };
 const purposes: Record<string, string> = {
   default: "Runs that name none, and the empty cells below",
-  chat: "One sandbox for each user, shared by their personal sessions",
+  chat: "One for each user's personal sessions",
   app: "One for each app",
   bot: "One for each chat bot",
   routine: "One for each workflow",
@@ -127,7 +127,7 @@ function SettingsForm({ settings }: { settings: readonly Setting[] }): ReactNode
           <Table label="Scenarios" columns={columns} rows={Object.keys(purposes)} rowKey={String} />
         </section>
         {review.error && <Notice tone="bad">{review.error.message}</Notice>}
-        <div className="row">
+        <div className="row admin-save">
           <Button type="submit" variant="primary" disabled={untouched || review.isPending}>
             Review changes
           </Button>

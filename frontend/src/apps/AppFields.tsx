@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Checkbox, TextField } from "../ui/fields";
+import { Checkbox, TextArea } from "../ui/fields";
 
 /** What an app's owner can change at any time. */
 export interface AppSettings {
@@ -16,10 +16,11 @@ export function AppFields({
 }): ReactNode {
   return (
     <>
-      <TextField
+      <TextArea
         label="Start command"
         className="mono"
         hint="It serves the app on $PORT. If it fails, it is tried again after each of the agent's turns."
+        rows={2}
         required
         spellCheck={false}
         value={value.command}
