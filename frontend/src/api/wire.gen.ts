@@ -493,6 +493,251 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List apps, the most recently active first */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Make an app: a session with its own workspace, a start command and a link */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AppRequest"];
+                };
+            };
+            responses: {
+                /** @description Created */
+                201: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an app */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change an app's start command, or whether its link is public */
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AppChange"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/open": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reopen an app's session, so that its link works again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run an app's start command anew */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End an app's start command, and close its link until it is reopened */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["App"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/assistant": {
         parameters: {
             query?: never;
@@ -6150,6 +6395,55 @@ export interface components {
             /** @description Follows is the key of the default whose change this one comes of. */
             follows?: string;
         };
+        /** @description App is a session with a workspace of its own, a command that serves it, and a link that never changes. */
+        App: {
+            /** @description ID, Title, Project and Owner are its session's. */
+            id: string;
+            title: string;
+            project: string;
+            owner: string;
+            workspace: string;
+            /** @description Command is shell text. It runs in /work, with Port as $PORT. */
+            command: string;
+            port: number;
+            url: string;
+            /** @description Public says that the link needs no sign-in. */
+            public: boolean;
+            status: components["schemas"]["AppStatus"];
+            /** @description Detail says why it is not running. */
+            detail: string;
+            /** @description Run is the latest run of its command, if there has been one. */
+            run: components["schemas"]["RunID"];
+        };
+        /** @description AppChange changes an app. What it leaves out stays. */
+        AppChange: {
+            /** @description Command takes the place of the one that runs. */
+            command?: string;
+            public?: boolean;
+        };
+        /** @description AppRequest asks for an app. Only the command is needed. */
+        AppRequest: {
+            title?: string;
+            /** @description Project is left out for a personal app. */
+            project?: string;
+            command: string;
+            /** @description Port is 3000 if it is left out. It is part of the link, and so cannot change. */
+            port?: number;
+            public?: boolean;
+            /** @description Image, Repo, RepoSecret and Allow are its workspace's. */
+            image?: string;
+            repo?: string;
+            repo_secret?: string;
+            allow?: string[];
+            /** @description Agent, if it is left out, is the tenant's default assistant, or else the first that the project offers. */
+            agent?: string;
+            model?: string;
+        };
+        /**
+         * @description AppStatus is where an app stands.
+         * @enum {string}
+         */
+        AppStatus: "starting" | "running" | "exited" | "asleep" | "stopped" | "ended";
         /** @description Approval records who let which changes leave, and where to. */
         Approval: {
             action: components["schemas"]["ApprovalAction"];
@@ -7961,6 +8255,10 @@ export type AlertChannel = components['schemas']['AlertChannel'];
 export type AlertKind = components['schemas']['AlertKind'];
 export type AlertSettings = components['schemas']['AlertSettings'];
 export type Amendment = components['schemas']['Amendment'];
+export type App = components['schemas']['App'];
+export type AppChange = components['schemas']['AppChange'];
+export type AppRequest = components['schemas']['AppRequest'];
+export type AppStatus = components['schemas']['AppStatus'];
 export type Approval = components['schemas']['Approval'];
 export type ApprovalAction = components['schemas']['ApprovalAction'];
 export type ApprovalRequest = components['schemas']['ApprovalRequest'];
