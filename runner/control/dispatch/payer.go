@@ -1,0 +1,73 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/meters"
+	"github.com/runwall/runwall/runner/control/plans"
+	"github.com/runwall/runwall/runner/control/toolbox"
+	"github.com/runwall/runwall/schemas"
+)
+
+// UsePlans has the gate enforce plans, and give a meter to each run that has a payer. It must be called before one is dispatched.
+func (d *Dispatcher) UsePlans(store *plans.Store, fitter *meters.Meters) { d.plans, d.meters = store, fitter }
+
+// Plans returns the plans that the gate enforces.
+func (d *Dispatcher) Plans() *plans.Store { return d.plans }
+
+// unbilled reports whether the run is a message of a session without a workspace, whose sandbox every plan includes.
+func (p *plan) unbilled() bool { return p.origin.Conversation != "" && p.spec.Workspace == "" }
+
+// applyTerms holds a run, whose origin is settled, to its payer's plan and credits. What it asked for beyond the
+// plan is refused, and a default is lowered. A tool is part of its caller.
+func (d *Dispatcher) applyTerms(ctx context.Context, p *plan) (err error) {
+	if !p.queued() {
+		return nil
+	}
+	if p.terms, err = d.plans.Terms(ctx, p.tenant, p.origin.Project, cmp.Or(p.owner, p.user)); err != nil || p.terms.Payer == "" {
+		return err
+	}
+	if err = p.terms.MayRun(); p.unbilled() {
+		err = p.terms.MaySpend()
+	}
+	if err != nil || p.spec.Workspace != "" {
+		return err
+	}
+	most, err := d.plans.Ceiling(ctx, &p.terms)
+	return cmp.Or(err,
+		fit(p, "cpus", p.asked.CPUs, most.CPUs, &p.spec.CPUs), fit(p, "memory", p.asked.Memory, most.Memory, &p.spec.Memory),
+		fit(p, "disk", p.asked.Disk, most.Disk, &p.spec.Disk), fit(p, "timeout", p.asked.Timeout, most.Timeout, &p.spec.Timeout),
+	)
+}
+
+func fit[T cmp.Ordered](p *plan, key string, asked, most T, limit *T) error {
+	if *limit = plans.Clamp(*limit, most); asked > *limit {
+		return speccheck.At(key, p.terms.Exceeded("limits %s to %v, and this asks for %v", key, most, asked))
+	}
+	return nil
+}
+
+// fitMeter sees to it that a run with a payer will be charged. A workspace pays for its own time.
+func (d *Dispatcher) fitMeter(ctx context.Context, id schemas.RunID, p *plan) error {
+	switch {
+	case p.terms.Payer == "":
+		return nil
+	case p.unbilled() || p.spec.Workspace != "":
+		return d.meters.Fit(ctx, p.tenant, id, plans.Tariff{})
+	}
+	return d.meters.Fit(ctx, p.tenant, id, p.terms.Tariff(p.spec.CPUs, p.spec.Memory))
+}
+
+// checkToolTerms tells the agent of a session why it gets neither a workspace nor a shell, where the plan is the
+// reason. Otherwise it returns the call's own refusal, if it has one.
+func (d *Dispatcher) checkToolTerms(ctx context.Context, parent *Launch, call toolbox.Call, refusal error) error {
+	wantsMore := call.Tool == schemas.WorkspaceTool || schemas.StatusOf(refusal) == http.StatusForbidden
+	if !wantsMore || parent.Run.Payer == "" || parent.Run.Conversation == "" || parent.Run.Workspace != "" {
+		return refusal
+	}
+	terms, err := d.plans.Terms(ctx, parent.Run.Tenant, "", parent.Run.Payer)
+	return cmp.Or(err, terms.MayUseSandboxes(), refusal)
+}

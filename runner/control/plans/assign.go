@@ -1,0 +1,131 @@
+package plans
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// maxWho is above the longest name of a tenant with that of a user.
+const maxWho = 300
+
+// assignmentKey has two parts, so that no key begins another.
+func assignmentKey(tenant schemas.TenantID, user string) string {
+	return state.Key(string(tenant), cmp.Or(user, schemas.Everybody))
+}
+
+// split reads TENANT/USER. The user is empty for a whole tenant.
+func split(who string) (schemas.TenantID, string) {
+	tenant, user, _ := strings.Cut(who, "/")
+	return schemas.TenantID(tenant), user
+}
+
+// checkExists refuses a tenant that is not there, and a user who is named and is not its member.
+func (s *Store) checkExists(ctx context.Context, caller schemas.Caller, tenant schemas.TenantID, user string) error {
+	if tenants, err := s.cfg.Tenants(ctx, caller); err != nil {
+		return err
+	} else if !slices.Contains(tenants, tenant) {
+		return schemas.Invalidf("there is no tenant %.80q: name a person as TENANT/USER, such as default/owner", tenant)
+	}
+	users, err := s.cfg.Users(ctx, schemas.System(tenant))
+	if err == nil && user != "" && !slices.ContainsFunc(users, func(u schemas.User) bool { return u.Name == user }) {
+		return schemas.Invalidf("the tenant %s has no member %.100q", tenant, user)
+	}
+	return err
+}
+
+// Assignments returns who is on which plan.
+func (s *Store) Assignments(ctx context.Context, caller schemas.Caller) ([]schemas.Assignment, error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return nil, err
+	}
+	all, err := s.assignments.List(ctx, "")
+	slices.SortFunc(all, func(a, b schemas.Assignment) int { return strings.Compare(a.Who, b.Who) })
+	return all, err
+}
+
+// Assign puts people on a plan, or takes an assignment away.
+func (s *Store) Assign(ctx context.Context, caller schemas.Caller, a schemas.Assignment) (schemas.Assignment, error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return a, err
+	}
+	key := assignmentKey(split(a.Who))
+	before, _, err := s.assignments.Get(ctx, key)
+	switch {
+	case err != nil && !errors.Is(err, state.ErrNotFound):
+		return a, err
+	case a.Plan == "" && before.Plan == "":
+		return a, schemas.Invalidf("%.*q has no plan of its own to take away", maxWho, a.Who)
+	case a.Plan == "":
+		err = s.assignments.Delete(ctx, key)
+	default:
+		if err = s.checkAssignment(ctx, caller, a); err == nil {
+			err = s.assignments.Put(ctx, key, a)
+		}
+	}
+	if err != nil || before == a {
+		return a, err
+	}
+	return a, s.cfg.Journal.Note(ctx, caller, schemas.Amendment{What: "plan of " + a.Who, From: describe(before), To: describe(a)})
+}
+
+func (s *Store) checkAssignment(ctx context.Context, caller schemas.Caller, a schemas.Assignment) error {
+	if catalog, err := s.catalog(ctx); err != nil {
+		return err
+	} else if find(catalog, a.Plan) < 0 {
+		return schemas.Invalidf("there is no plan %.80q: `runwall admin plan ls` lists them", a.Plan)
+	}
+	if err := within("max_workspaces", a.MaxWorkspaces, 1, maxWorkspaces); err != nil || a.Who == schemas.Everybody {
+		return err
+	}
+	if strings.HasSuffix(a.Who, "/") {
+		return schemas.Invalidf("%.*q lacks a user after its slash", maxWho, a.Who)
+	}
+	tenant, user := split(a.Who)
+	return s.checkExists(ctx, caller, tenant, user)
+}
+
+func describe(a schemas.Assignment) string {
+	if a.MaxWorkspaces == 0 || a.Plan == "" {
+		return a.Plan
+	}
+	return fmt.Sprintf("%s, workspaces %d", a.Plan, a.MaxWorkspaces)
+}
+
+// planOf returns a payer's plan, with a custom number of workspaces in it, or nil.
+func (s *Store) planOf(ctx context.Context, catalog []schemas.Plan, tenant schemas.TenantID, payer string) (*schemas.Plan, error) {
+	for _, key := range []string{assignmentKey(tenant, payer), assignmentKey(tenant, ""), assignmentKey(schemas.Everybody, "")} {
+		found, err := s.assignments.List(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range found {
+			if at := find(catalog, a.Plan); at >= 0 {
+				plan := catalog[at]
+				plan.MaxWorkspaces = cmp.Or(a.MaxWorkspaces, plan.MaxWorkspaces)
+				return &plan, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Watch calls changed whenever a plan or an assignment has changed, until ctx ends. Terms may have the change a moment later.
+func (s *Store) Watch(ctx context.Context, changed func()) error {
+	group := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+	group.Go(func(ctx context.Context) error {
+		return s.plans.Watch(ctx, "", func(string, *[]schemas.Plan) { changed() })
+	})
+	group.Go(func(ctx context.Context) error {
+		return s.assignments.Watch(ctx, "", func(string, *schemas.Assignment) { changed() })
+	})
+	return group.Wait()
+}

@@ -1,0 +1,178 @@
+package plans
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the example
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/internal/yamlfile"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	catalogKey    = "all"
+	maxPlans      = 64
+	maxWorkspaces = 2000
+	maxPrice      = 1000
+	minDisk       = 16 * schemas.MiB
+)
+
+//go:embed example.yaml
+var example string
+
+// Example returns a file of plans to start from.
+func Example(caller schemas.Caller) (schemas.PlanFile, error) {
+	return schemas.PlanFile{File: example}, caller.May(schemas.RightOperate)
+}
+
+// catalog reads the table's watched copy, so that a run's start pays for no request.
+func (s *Store) catalog(ctx context.Context) ([]schemas.Plan, error) {
+	all, err := s.plans.List(ctx, catalogKey)
+	if len(all) == 0 {
+		return nil, err
+	}
+	return all[0], err
+}
+
+func find(plans []schemas.Plan, name string) int {
+	return slices.IndexFunc(plans, func(p schemas.Plan) bool { return p.Name == name })
+}
+
+// List returns the plans, in the order in which they were made.
+func (s *Store) List(ctx context.Context, caller schemas.Caller) ([]schemas.Plan, error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return nil, err
+	}
+	return s.catalog(ctx)
+}
+
+// Save makes a plan, or replaces the one of that name.
+func (s *Store) Save(ctx context.Context, caller schemas.Caller, name string, plan schemas.Plan) (schemas.Plan, error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return plan, err
+	}
+	if plan.Name = cmp.Or(plan.Name, name); plan.Name != name {
+		return plan, schemas.Invalidf("the plan is named %.80q, and its address names %.80q", plan.Name, name)
+	}
+	if err := s.check(ctx, caller, &plan); err != nil {
+		return plan, err
+	}
+	return plan, s.store(ctx, caller, plan)
+}
+
+// Load is Save for each plan of a file: for all of them, or none. It leaves other plans as they are.
+func (s *Store) Load(ctx context.Context, caller schemas.Caller, request schemas.PlanFile) ([]schemas.Plan, error) {
+	if err := caller.May(schemas.RightOperate); err != nil {
+		return nil, err
+	}
+	var file struct {
+		Plans []schemas.Plan `json:"plans"`
+	}
+	lines, err := yamlfile.Decode([]byte(request.File), &file)
+	if err != nil {
+		return nil, err
+	} else if len(file.Plans) == 0 || len(file.Plans) > maxPlans {
+		return nil, lines.At("plans", schemas.Invalidf("the file must list 1 to %d plans", maxPlans))
+	}
+	for i, plan := range file.Plans {
+		err := s.check(ctx, caller, &file.Plans[i])
+		if find(file.Plans, plan.Name) < i {
+			err = schemas.Invalidf("the plan %s is in the file twice", plan.Name)
+		}
+		if err != nil {
+			return nil, lines.At("plans/"+strconv.Itoa(i), err)
+		}
+	}
+	return file.Plans, s.store(ctx, caller, file.Plans...)
+}
+
+func (s *Store) store(ctx context.Context, caller schemas.Caller, plans ...schemas.Plan) error {
+	var changes []schemas.Amendment
+	_, err := s.plans.Upsert(ctx, catalogKey, func(catalog *[]schemas.Plan) error {
+		changes = nil
+		for _, plan := range plans {
+			change := schemas.Amendment{What: "plan " + plan.Name, To: plan.Summary()}
+			if at := find(*catalog, plan.Name); at >= 0 {
+				change.From, (*catalog)[at] = (*catalog)[at].Summary(), plan
+			} else {
+				*catalog = append(*catalog, plan)
+			}
+			if change.From != change.To {
+				changes = append(changes, change)
+			}
+		}
+		if len(*catalog) > maxPlans {
+			return schemas.Limitedf("there may be %d plans: delete one first", maxPlans)
+		}
+		return nil
+	})
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	return s.cfg.Journal.Note(ctx, caller, changes...)
+}
+
+// Delete removes a plan that nobody is on.
+func (s *Store) Delete(ctx context.Context, caller schemas.Caller, name string) error {
+	assignments, err := s.Assignments(ctx, caller)
+	if err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(assignments, func(a schemas.Assignment) bool { return a.Plan == name }); at >= 0 {
+		return schemas.Conflictf("the plan %s is assigned to %s: assign another first", name, assignments[at].Who)
+	}
+	change := schemas.Amendment{What: "plan " + name}
+	_, err = s.plans.Upsert(ctx, catalogKey, func(catalog *[]schemas.Plan) error {
+		at := find(*catalog, name)
+		if at < 0 {
+			return schemas.NotFoundf("plan not found")
+		}
+		change.From = (*catalog)[at].Summary()
+		*catalog = slices.Delete(*catalog, at, at+1)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.cfg.Journal.Note(ctx, caller, change)
+}
+
+func (s *Store) check(ctx context.Context, caller schemas.Caller, p *schemas.Plan) error {
+	table, err := s.cfg.Sizes(ctx, caller)
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, size := range table {
+		known = append(known, size.Name)
+	}
+	known = append(known, schemas.CustomSize)
+	for _, name := range p.Sizes {
+		if !slices.Contains(known, name) {
+			return speccheck.At("sizes", schemas.Invalidf("there is no size %.40q: use %s", name, strings.Join(known, ", ")))
+		}
+	}
+	p.Sizes = slices.DeleteFunc(known, func(name string) bool { return !slices.Contains(p.Sizes, name) })
+	return cmp.Or(
+		speccheck.At("name", schemas.CheckName("plan", p.Name)),
+		within("max_disk", p.MaxDisk, minDisk, 16*schemas.TiB),
+		within("max_lifetime", p.MaxLifetime, schemas.Duration(time.Second), schemas.Duration(30*24*time.Hour)),
+		within("max_workspaces", p.MaxWorkspaces, 1, maxWorkspaces),
+		within("cpu_hour_usd", p.CPUHourUSD, 0, maxPrice),
+		within("gib_hour_usd", p.GiBHourUSD, 0, maxPrice),
+		within("overdraft_usd", *cmp.Or(p.OverdraftUSD, new(0.0)), 0, schemas.MaxBudget),
+	)
+}
+
+// within lets zero pass, which stands for a key that was left out.
+func within[T cmp.Ordered](key string, value, least, most T) error {
+	if value == *new(T) || value >= least && value <= most {
+		return nil
+	}
+	return speccheck.At(key, schemas.Invalidf("%s must be from %v to %v, not %v", key, least, most, value))
+}

@@ -1,0 +1,27 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/runwall/runwall/runner/control/plans"
+	"github.com/runwall/runwall/schemas"
+)
+
+// terms returns those of a user's work in a session. Once it has a workspace, they are that workspace's.
+func (s *Service) terms(ctx context.Context, session *stored, user string) (plans.Terms, error) {
+	w, err := s.workspaceOf(ctx, session)
+	if err != nil {
+		return plans.Terms{}, err
+	}
+	return s.cfg.Dispatcher.Plans().Terms(ctx, session.Tenant, cmp.Or(session.Project, w.Project), cmp.Or(w.Owner, user))
+}
+
+// withinPlan hides a workspace whose payer's plan no longer has sandboxes, so that the conversation goes on outside it.
+func (s *Service) withinPlan(ctx context.Context, w schemas.Workspace) (schemas.Workspace, error) {
+	terms, err := s.cfg.Dispatcher.Plans().Terms(ctx, w.Tenant, w.Project, w.Owner)
+	if !terms.Plan.HasSandboxes() {
+		return schemas.Workspace{}, err
+	}
+	return w, err
+}
