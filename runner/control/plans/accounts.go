@@ -152,10 +152,12 @@ func (s *Store) Grant(ctx context.Context, caller schemas.Caller, grant schemas.
 		return none, schemas.Invalidf("credits go to one person: name that as TENANT/USER, such as default/owner")
 	case amount < 0.01 || amount > schemas.MaxBudget:
 		return none, schemas.Invalidf("a grant adds or takes from 0.01 to %.0f US dollars, not %v", schemas.MaxBudget, grant.USD)
+	case schemas.CheckName("", grant.ID) != nil:
+		return none, schemas.Invalidf("a grant's id is up to %d letters, digits, - or _, and does not begin with -", schemas.MaxNameLength)
 	case len(grant.Note) > maxNote || strings.ContainsFunc(grant.Note, unicode.IsControl):
 		return none, schemas.Invalidf("a note is one line of at most %d bytes", maxNote)
 	}
-	if err := cmp.Or(schemas.CheckName("the grant's id or", grant.ID), s.checkExists(ctx, caller, tenant, payer)); err != nil {
+	if err := s.checkExists(ctx, caller, tenant, payer); err != nil {
 		return none, err
 	}
 	posted, err := s.cfg.Ledger.Post(context.WithoutCancel(ctx), tenant, ledger.Posting{Version: 1, LedgerEntry: schemas.LedgerEntry{

@@ -35,8 +35,9 @@ func (s *Store) checkExists(ctx context.Context, caller schemas.Caller, tenant s
 	} else if !slices.Contains(tenants, tenant) {
 		return schemas.Invalidf("there is no tenant %.80q: name a person as TENANT/USER, such as default/owner", tenant)
 	}
-	users, err := s.cfg.Users(ctx, schemas.System(tenant))
-	if err == nil && user != "" && !slices.ContainsFunc(users, func(u schemas.User) bool { return u.Name == user }) {
+	system := schemas.System(tenant)
+	users, err := s.cfg.Users(ctx, system)
+	if err == nil && user != "" && user != system.User && !slices.ContainsFunc(users, func(u schemas.User) bool { return u.Name == user }) {
 		return schemas.Invalidf("the tenant %s has no member %.100q", tenant, user)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runwall/runwall/runner/control/plans"
+	"github.com/runwall/runwall/runner/control/tend"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/state"
 )
@@ -20,9 +21,9 @@ type Spell struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-func (w *Stored) beginSpell() {
+func (w *Stored) beginSpell(at time.Time) {
 	if w.Tariff.Payer != "" {
-		w.Spells = append(w.Spells, Spell{Tariff: w.Tariff, From: now()})
+		w.Spells = append(w.Spells, Spell{Tariff: w.Tariff, From: at})
 	}
 }
 
@@ -72,9 +73,10 @@ func (s *Service) settle(ctx context.Context, seen *Stored) (again time.Duration
 		case w.Status == schemas.WorkspaceRunning && refusal != nil && w.RetryAt.Before(now()):
 			return s.order(ctx, w, "stopped because "+refusal.Error(), true)
 		case w.Status == schemas.WorkspaceRunning && tariff != w.Tariff:
-			w.endSpell(now())
+			at := now()
+			w.endSpell(at)
 			w.Tariff = tariff
-			w.beginSpell()
+			w.beginSpell(at)
 		case len(w.Spells) == before:
 			return state.ErrUnchanged
 		}
@@ -84,4 +86,23 @@ func (s *Service) settle(ctx context.Context, seen *Stored) (again time.Duration
 		return 0, err
 	}
 	return plans.NextCharge(w.Spells[len(w.Spells)-1].From), nil
+}
+
+// watchPlans has every running workspace looked at, a moment after the plans or their assignments have changed.
+func (s *Service) watchPlans(ctx context.Context, due *tend.Set[chore]) error {
+	changed := tend.NewSet[struct{}]()
+	return changed.Run(ctx, s.cfg.Bus.Logger,
+		func(ctx context.Context, _ struct{}) (time.Duration, error) {
+			all, err := s.workspaces.List(ctx, "")
+			for _, w := range all {
+				if w.Status == schemas.WorkspaceRunning {
+					due.Add(chore(w.Ref()), 0)
+				}
+			}
+			return 0, err
+		},
+		func(ctx context.Context) error {
+			return s.cfg.Dispatcher.Plans().Watch(ctx, func() { changed.Add(struct{}{}, time.Second) })
+		},
+	)
 }
