@@ -145,7 +145,7 @@ func checkPayerDecides(t *testing.T, operator *servertest.Server) {
 	const reason = "has no sandboxes, so terminals and code execution are disabled: ask the operator"
 	owner, who := tenantOnPlan(t, operator, "wide")
 	operator.Must(t, "admin", "plan", "assign", "talk", strings.TrimSuffix(who, "/owner"))
-	ada := memberOf(t, owner, "ada", schemas.RoleEngineer)
+	ada := person(t, owner, "ada", schemas.RoleEngineer)
 	owner.Must(t, "project", "create", "shop")
 	owner.Must(t, "project", "add", "shop", "ada")
 
@@ -177,13 +177,13 @@ func checkPayerDecides(t *testing.T, operator *servertest.Server) {
 	})
 	wantAnswer(t, ada, shared, `say "diary $(cat ~/diary)."`, "diary xx.")
 
-	billing := memberOf(t, owner, "bill", schemas.RoleBilling)
+	billing := person(t, owner, "bill", schemas.RoleBilling)
 	servertest.Eventually(t, "each message to be charged to its payer", func() bool {
 		paid := map[string]float64{}
 		for _, e := range ledgerOf(t, billing, schemas.LedgerModel) {
 			paid[e.Payer+" for "+e.User] -= e.USD
 		}
-		return len(paid) == 2 && paid["ada for ada"] == 0.5 && paid["owner for ada"] == 0.5
+		return len(paid) == 2 && paid["ada for ada"] == 0.5 && paid["owner for ada"] == 0.5 && len(ledgerOf(t, billing, schemas.LedgerSandbox)) > 0
 	})
 	if awake := ledgerOf(t, billing, schemas.LedgerSandbox); len(awake) != 1 || awake[0].Workspace != workspace || awake[0].Payer != "owner" {
 		t.Errorf("want the workspace's time alone, charged to the project's owner: got %+v", awake)

@@ -102,7 +102,7 @@ func ledgerRow(e schemas.LedgerEntry) []string {
 	if e.Kind == schemas.LedgerSandbox {
 		awake = schemas.Duration(time.Duration(e.Seconds * float64(time.Second)).Round(100 * time.Millisecond)).String()
 	}
-	return []string{localTime(&e.At), e.Payer, string(e.Kind), signedDollars(&e.USD), awake, e.Run.Short(), schemas.RunID(e.Workspace).Short(), e.Project, e.User, e.Note}
+	return []string{localTime(&e.At), e.Payer, string(e.Kind), signedDollars(&e.USD), awake, e.Run.Short(), schemas.ShortID(e.Workspace), e.Project, e.User, e.Note}
 }
 
 func adminCreditCommand() *cobra.Command {
