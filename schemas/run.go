@@ -129,6 +129,8 @@ type Run struct {
 	Conversation string `json:"conversation,omitzero"`
 	Thread       string `json:"thread,omitzero"`
 	Project      string `json:"project,omitzero"`
+	// Payer is who is charged for the run, if that person has a plan.
+	Payer string `json:"payer,omitzero"`
 	// Private says that only User and the tenant's admins may see the run.
 	Private bool `json:"private,omitzero"`
 	// TTY says that the output was written to a terminal, so a line feed does not return the carriage.

@@ -51,6 +51,9 @@ type WorkspaceSpec struct {
 	// Size is a name in the table of sizes. Left out, it is the snapshot's, else the first.
 	Size    string   `json:"size,omitzero"`
 	Storage ByteSize `json:"storage,omitzero"`
+	// CPUs and Memory together make a custom size, in place of one from the table.
+	CPUs   float64  `json:"cpus,omitzero"`
+	Memory ByteSize `json:"memory,omitzero"`
 	// Allow lists HOST:PORT that every run in the workspace may reach, unless it asks to be sealed.
 	Allow []string `json:"allow,omitzero"`
 	// Lifetime is how long after each start the workspace stops: 8h if it is left out, and 0 for no limit.

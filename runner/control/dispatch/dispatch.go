@@ -11,7 +11,9 @@ import (
 
 	"github.com/runwall/runwall/runner/control/copies"
 	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/meters"
 	"github.com/runwall/runwall/runner/control/monthly"
+	"github.com/runwall/runwall/runner/control/plans"
 	"github.com/runwall/runwall/runner/control/queue"
 	"github.com/runwall/runwall/runner/control/secrets"
 	"github.com/runwall/runwall/runner/control/settings"
@@ -51,6 +53,8 @@ type Dispatcher struct {
 	places     places
 	workspaces atomic.Pointer[Workspaces]
 	projects   Projects
+	plans      *plans.Store
+	meters     *meters.Meters
 }
 
 // Open opens a Dispatcher. One process of an installation must also run its Tend.
@@ -99,8 +103,17 @@ func (d *Dispatcher) Dispatch(ctx context.Context, caller schemas.Caller, spec s
 
 // Check refuses what Dispatch would, and starts nothing.
 func (d *Dispatcher) Check(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec) error {
-	_, err := d.plan(ctx, caller, spec)
-	return err
+	return d.CheckStep(ctx, caller, spec, schemas.Origin{})
+}
+
+// CheckStep refuses what DispatchStep would, and starts nothing.
+func (d *Dispatcher) CheckStep(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec, origin schemas.Origin) error {
+	plan, err := d.plan(ctx, caller, spec)
+	if err != nil {
+		return err
+	}
+	plan.from(origin)
+	return d.applyTerms(ctx, plan)
 }
 
 // DispatchStep is Dispatch for a mission, which has noted the id beforehand. Called again with that id, it
@@ -110,8 +123,7 @@ func (d *Dispatcher) DispatchStep(ctx context.Context, caller schemas.Caller, id
 	if err != nil {
 		return schemas.Run{}, err
 	}
-	origin.Project, origin.Private = cmp.Or(origin.Project, plan.origin.Project), origin.Private || plan.origin.Private
-	plan.origin = origin
+	plan.from(origin)
 	return d.start(ctx, id, plan)
 }
 
@@ -128,11 +140,24 @@ type plan struct {
 	began time.Time
 	// maxAgents is how many agents its user may have at once, or 0 if that does not bind it.
 	maxAgents int
+	// asked has the limits that the request and its definition name, and owner is its workspace's.
+	asked schemas.Limits
+	owner string
+	terms plans.Terms
+}
+
+// from sets the run's origin, and keeps what its workspace has settled.
+func (p *plan) from(origin schemas.Origin) {
+	origin.Project, origin.Private = cmp.Or(origin.Project, p.origin.Project), origin.Private || p.origin.Private
+	p.origin = origin
 }
 
 func (p *plan) queued() bool { return !p.spec.External && p.origin.Parent == "" }
 
 func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none schemas.Run, _ error) {
+	if err := d.applyTerms(ctx, p); err != nil {
+		return none, err
+	}
 	if err := d.checkBudget(ctx, p); err != nil {
 		return none, err
 	}
@@ -151,6 +176,9 @@ func (d *Dispatcher) start(ctx context.Context, id schemas.RunID, p *plan) (none
 	}
 	shown, err := d.keepPrivate(ctx, id, p)
 	if err != nil {
+		return none, err
+	}
+	if err := d.fitMeter(ctx, id, p); err != nil {
 		return none, err
 	}
 	writer, err := d.cfg.Log.Create(ctx, p.tenant, id, append(firstEvents(p, shown), budgetCaveat(p)...)...)
@@ -174,7 +202,7 @@ func firstEvents(p *plan, spec *schemas.RunSpec) []schemas.Event {
 		Tenant: p.tenant, User: p.user, Parent: p.origin.Parent, Mission: p.origin.Mission, Step: p.origin.Step,
 		Name: spec.Name, Kind: spec.Kind, Class: spec.Class, Agent: spec.Agent, Labels: spec.Labels,
 		Project: p.origin.Project, Session: p.origin.Session, Conversation: p.origin.Conversation, Private: p.origin.Private,
-		Workspace: spec.Workspace, BudgetUSD: spec.Budget,
+		Workspace: spec.Workspace, BudgetUSD: spec.Budget, Payer: p.terms.Payer,
 		Format: spec.Format, Model: spec.Model, TTY: spec.TTY, Cols: spec.Cols, Rows: spec.Rows,
 	}}
 	switch {

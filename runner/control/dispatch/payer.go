@@ -13,7 +13,9 @@ import (
 )
 
 // UsePlans has the gate enforce plans, and give a meter to each run that has a payer. It must be called before one is dispatched.
-func (d *Dispatcher) UsePlans(store *plans.Store, fitter *meters.Meters) { d.plans, d.meters = store, fitter }
+func (d *Dispatcher) UsePlans(store *plans.Store, fitter *meters.Meters) {
+	d.plans, d.meters = store, fitter
+}
 
 // Plans returns the plans that the gate enforces.
 func (d *Dispatcher) Plans() *plans.Store { return d.plans }

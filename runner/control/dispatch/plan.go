@@ -49,6 +49,7 @@ func (d *Dispatcher) plan(ctx context.Context, caller schemas.Caller, spec schem
 	if err := d.planInWorkspace(ctx, caller, p, &spec); err != nil {
 		return nil, err
 	}
+	p.asked = p.spec.Limits
 	p.applySettings(&current)
 	fillSandboxDefaults(&p.spec)
 	if err := checkRunnable(&p.spec); err != nil {

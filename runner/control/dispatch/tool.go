@@ -58,7 +58,8 @@ func (d *Dispatcher) ResolveTool(ctx context.Context, parent *Launch, request sc
 	if err != nil {
 		return toolbox.Call{}, err
 	}
-	return toolbox.Resolve(&parent.Spec, saved, request)
+	call, refusal := toolbox.Resolve(&parent.Spec, saved, request)
+	return call, d.checkToolTerms(ctx, parent, call, refusal)
 }
 
 // DispatchTool makes the run that answers a request from inside parent's sandbox, and returns it with its

@@ -23,7 +23,7 @@ type Workspaces interface {
 // UseWorkspaces must be called before a run that names a workspace is dispatched.
 func (d *Dispatcher) UseWorkspaces(workspaces Workspaces) { d.workspaces.Store(&workspaces) }
 
-// Checked is Check, and returns the spec as it would be run.
+// Checked is Check but for the payer's plan and credits, and returns the spec as it would be run.
 func (d *Dispatcher) Checked(ctx context.Context, caller schemas.Caller, spec schemas.RunSpec) (schemas.RunSpec, error) {
 	p, err := d.plan(ctx, caller, spec)
 	if err != nil {
@@ -66,7 +66,7 @@ func (d *Dispatcher) planInWorkspace(ctx context.Context, caller schemas.Caller,
 	if spec.Class != schemas.ClassSealed {
 		spec.Allow = slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.Allow, w.Allow))))
 	}
-	p.origin.Project, p.origin.Private = w.Project, w.Private
+	p.origin.Project, p.origin.Private, p.owner = w.Project, w.Private, w.Owner
 	return nil
 }
 

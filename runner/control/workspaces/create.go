@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -43,6 +42,9 @@ func (s *Service) create(ctx context.Context, caller schemas.Caller, spec schema
 		if w.ID, err = s.cfg.IDs.Next(ctx); err != nil {
 			return none, err
 		}
+	}
+	if err := s.checkLifetime(ctx, &w, spec.Lifetime); err != nil {
+		return none, err
 	}
 	if all, err := s.workspaces.List(ctx, state.Key(caller.Tenant)); err != nil {
 		return none, err
@@ -99,27 +101,6 @@ func (s *Service) source(ctx context.Context, caller schemas.Caller, id string) 
 		err = schemas.Conflictf("the snapshot %s is not ready: its status is %s", from.Name, from.Status)
 	}
 	return from, err
-}
-
-func (s *Service) giveSize(ctx context.Context, w *Stored, spec schemas.WorkspaceSpec, from *schemas.Snapshot) error {
-	sizes, err := s.table(ctx)
-	if err != nil {
-		return err
-	}
-	names := make([]string, len(sizes))
-	for i, size := range sizes {
-		names[i] = size.Name
-	}
-	at := slices.Index(names, cmp.Or(spec.Size, from.WorkspaceSize))
-	if at < 0 && spec.Size != "" {
-		return schemas.Invalidf("there is no size %.40q: use %s", spec.Size, strings.Join(names, ", "))
-	}
-	size := sizes[max(at, 0)]
-	w.Size, w.CPUs, w.Memory, w.Storage = size.Name, size.CPUs, size.Memory, cmp.Or(spec.Storage, size.Storage)
-	if w.Storage < minStorage || w.Storage > size.Storage {
-		return schemas.Invalidf("the storage of a workspace of the size %s must be from %s to %s, not %s", size.Name, minStorage, size.Storage, w.Storage)
-	}
-	return nil
 }
 
 func checkName(what, name string) error {

@@ -122,6 +122,7 @@ func (p *Post) Started(ctx context.Context, ref Ref, sandbox, volume, version st
 	return p.report(ctx, ref, statuses{schemas.WorkspaceStarting}, func(w *Stored) {
 		w.Status, w.Sandbox, w.Volume, w.Version = schemas.WorkspaceRunning, sandbox, volume, version
 		w.StartedAt, w.StoppedAt, w.ActiveAt, w.RetryAt = new(now()), nil, now(), time.Time{}
+		w.beginSpell(*w.StartedAt)
 	})
 }
 

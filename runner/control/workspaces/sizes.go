@@ -1,11 +1,14 @@
 package workspaces
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/runwall/runwall/runner/control/internal/speccheck"
+	"github.com/runwall/runwall/runner/control/plans"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/state"
 )
@@ -85,4 +88,48 @@ func checkSize(size schemas.WorkspaceSize) error {
 		return schemas.Invalidf("the size %s needs some CPUs, at least %s of memory and at least %s of storage", size.Name, minMemory, minStorage)
 	}
 	return speccheck.Check(&schemas.RunSpec{Limits: schemas.Limits{CPUs: size.CPUs, Memory: size.Memory, Disk: size.Storage}})
+}
+
+// giveSize chooses what a request leaves out from what the payer's plan has.
+func (s *Service) giveSize(ctx context.Context, w *Stored, spec schemas.WorkspaceSpec, from *schemas.Snapshot) error {
+	sizes, err := s.table(ctx)
+	if err != nil {
+		return err
+	}
+	terms, err := s.terms(ctx, w)
+	if err != nil {
+		return err
+	}
+	size, err := chooseSize(sizes, spec, from.WorkspaceSize, &terms.Plan)
+	if err != nil {
+		return err
+	}
+	w.Size, w.CPUs, w.Memory = size.Name, size.CPUs, size.Memory
+	if w.Storage = cmp.Or(spec.Storage, plans.Clamp(size.Storage, terms.Plan.MaxDisk)); w.Storage < minStorage || w.Storage > size.Storage {
+		return schemas.Invalidf("the storage of a workspace of the size %s must be from %s to %s, not %s", size.Name, minStorage, size.Storage, w.Storage)
+	}
+	return nil
+}
+
+// chooseSize returns the size that is asked for; else, of those in the plan, the usual one or the first.
+func chooseSize(sizes []schemas.WorkspaceSize, spec schemas.WorkspaceSpec, usual string, plan *schemas.Plan) (none schemas.WorkspaceSize, _ error) {
+	if spec.CPUs != 0 || spec.Memory != 0 {
+		if cmp.Or(spec.Size, schemas.CustomSize) != schemas.CustomSize {
+			return none, schemas.Invalidf("give either a size, or cpus and memory for a custom one")
+		}
+		custom := schemas.WorkspaceSize{Name: schemas.CustomSize, CPUs: spec.CPUs, Memory: spec.Memory, Storage: cmp.Or(spec.Storage, sizes[0].Storage)}
+		return custom, checkSize(custom)
+	}
+	names := make([]string, len(sizes))
+	for i, size := range sizes {
+		names[i] = size.Name
+	}
+	at := slices.Index(names, cmp.Or(spec.Size, usual))
+	if at < 0 && spec.Size != "" {
+		return none, schemas.Invalidf("there is no size %.40q: use %s, or give cpus and memory for a custom one", spec.Size, strings.Join(names, ", "))
+	}
+	if at < 0 || spec.Size == "" && !plan.HasSize(usual) {
+		at = slices.IndexFunc(names, plan.HasSize)
+	}
+	return sizes[max(at, 0)], nil
 }

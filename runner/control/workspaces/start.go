@@ -14,6 +14,13 @@ func (s *Service) start(ctx context.Context, w *Stored) error {
 	if err := s.applySettings(ctx, w); err != nil {
 		return err
 	}
+	terms, err := s.terms(ctx, w)
+	if err != nil {
+		return err
+	}
+	if err := s.applyTerms(ctx, w, &terms); err != nil {
+		return err
+	}
 	all, err := s.workspaces.List(ctx, "")
 	if err != nil {
 		return err
@@ -43,7 +50,7 @@ func (s *Service) start(ctx context.Context, w *Stored) error {
 		w.Runner, w.Region, w.Volume = runner.Name, runner.Region, ""
 	}
 	w.Status, w.Detail, w.ActiveAt = schemas.WorkspaceStarting, "", now()
-	return nil
+	return s.takeSeat(ctx, w, &terms)
 }
 
 // roomiest returns, of the runners that can hold a workspace, the one with the most memory that is not promised to others.

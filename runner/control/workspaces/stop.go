@@ -71,6 +71,11 @@ func (w *Stored) stopped() {
 func (w *Stored) down(status schemas.WorkspaceStatus, why string) {
 	w.Status, w.Detail, w.StoppedAt = status, why, new(now())
 	w.Sandbox, w.Order, w.Outdated, w.AwakeUntil = "", StopOrder{}, false, nil
+	if status == schemas.WorkspaceFailed {
+		w.endSpell(w.ActiveAt) // It may have died long before that was noticed.
+	} else {
+		w.endSpell(*w.StoppedAt)
+	}
 }
 
 // Delete forgets a workspace that is down, with the files that a failure left and its automatic snapshot. Its runs stay in history.
@@ -89,8 +94,11 @@ func (s *Service) Delete(ctx context.Context, caller schemas.Caller, id string) 
 		case !w.Status.Down():
 			return schemas.Conflictf("the workspace %s is %s: stop it first", w.Name, w.Status)
 		}
+		if err := s.charge(ctx, &w); err != nil {
+			return err
+		}
 		if err := s.workspaces.DeleteAt(ctx, key, revision); !errors.Is(err, state.ErrChanged) {
-			return cmp.Or(err, s.series.Delete(ctx, key), s.cfg.Workdir.Clear(ctx, workdir.WorkspaceShelf(w.Tenant, w.ID)))
+			return cmp.Or(err, s.series.Delete(ctx, key), s.freeSeat(ctx, &w), s.cfg.Workdir.Clear(ctx, workdir.WorkspaceShelf(w.Tenant, w.ID)))
 		}
 	}
 }

@@ -1,11 +1,13 @@
 package workspaces
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/runwall/runwall/runner/control/plans"
 	"github.com/runwall/runwall/runner/control/tend"
 	"github.com/runwall/runwall/schemas"
 	"github.com/runwall/runwall/stream/blob"
@@ -18,10 +20,11 @@ const offerSettles = time.Second
 // chore is a workspace to look at or, where ID is empty, a tenant's snapshots.
 type chore Ref
 
-// Tend stops workspaces whose time has come, fails those whose runner is lost, and removes snapshots, until ctx ends.
+// Tend charges for workspaces, stops those whose time has come, fails those whose runner is lost, and removes snapshots, until ctx ends.
 func (s *Service) Tend(ctx context.Context) error {
 	due := tend.NewSet[chore]()
 	return due.Run(ctx, s.cfg.Bus.Logger, s.tend,
+		func(ctx context.Context) error { return s.watchPlans(ctx, due) },
 		func(ctx context.Context) error {
 			return s.workspaces.Watch(ctx, "", func(key string, w *Stored) {
 				if w != nil {
@@ -68,7 +71,11 @@ func (s *Service) tend(ctx context.Context, c chore) (again time.Duration, _ err
 		return 0, s.turnAway(ctx, ref, "its workspace was deleted")
 	case err != nil:
 		return 0, err
-	case w.Status.Down():
+	}
+	nextCharge, err := s.settle(ctx, &w)
+	if err != nil {
+		return 0, err
+	} else if w.Status.Down() {
 		return 0, s.turnAway(ctx, ref, "its workspace is not running: "+w.Detail)
 	}
 	if lost, err := s.cfg.Fleet.IsLost(ctx, w.Runner); err != nil {
@@ -76,7 +83,8 @@ func (s *Service) tend(ctx context.Context, c chore) (again time.Duration, _ err
 	} else if lost {
 		return 0, s.Post(w.Runner).Failed(ctx, ref, "its runner "+w.Runner+" was lost")
 	}
-	return s.expire(ctx, ref)
+	again, err = s.expire(ctx, ref)
+	return plans.Clamp(cmp.Or(again, nextCharge), nextCharge), err
 }
 
 func (s *Service) tendSnapshots(ctx context.Context, tenant schemas.TenantID) error {

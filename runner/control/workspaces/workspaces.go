@@ -16,6 +16,7 @@ import (
 
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/fleet"
+	"github.com/runwall/runwall/runner/control/plans"
 	"github.com/runwall/runwall/runner/control/projects"
 	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/runner/control/workdir"
@@ -52,6 +53,7 @@ type Service struct {
 	series      *state.Table[series]
 	sizes       *state.Table[[]schemas.WorkspaceSize]
 	dedications *state.Table[dedication]
+	seats       *state.Table[[]seat]
 	// touched holds, by key, the time before which Touch need not write again.
 	touched sync.Map
 }
@@ -71,6 +73,11 @@ type Stored struct {
 	Order StopOrder `json:"order,omitzero"`
 	// RetryAt holds back an automatic stop, after one whose snapshot failed.
 	RetryAt time.Time `json:"retry_at,omitzero"`
+	// OwnLifetime is set while its plan gives it a shorter one.
+	OwnLifetime *schemas.Duration `json:"own_lifetime,omitzero"`
+	// Tariff is what its time costs, and Spells are the time that has yet to be charged in full.
+	Tariff plans.Tariff `json:"tariff,omitzero"`
+	Spells []Spell      `json:"spells,omitempty"`
 }
 
 // StopOrder says how a workspace is to stop.
@@ -98,7 +105,7 @@ func (w *Stored) Ref() Ref { return Ref{w.Tenant, w.ID} }
 // Open opens the workspaces. One process of an installation must also run Tend.
 func Open(ctx context.Context, cfg Config) (*Service, error) {
 	s := &Service{cfg: cfg}
-	var errs [7]error
+	var errs [8]error
 	s.workspaces, errs[0] = state.Open[Stored](ctx, cfg.Bus, "workspaces")
 	s.snapshots, errs[1] = state.Open[schemas.Snapshot](ctx, cfg.Bus, "snapshots")
 	s.offers, errs[2] = state.Open[Offer](ctx, cfg.Bus, "workspaceruns")
@@ -106,12 +113,13 @@ func Open(ctx context.Context, cfg Config) (*Service, error) {
 	s.series, errs[4] = state.Open[series](ctx, cfg.Bus, "workspaceusage")
 	s.sizes, errs[5] = state.Open[[]schemas.WorkspaceSize](ctx, cfg.Bus, "workspacesizes")
 	s.dedications, errs[6] = state.Open[dedication](ctx, cfg.Bus, "workspacededications")
+	s.seats, errs[7] = state.Open[[]seat](ctx, cfg.Bus, "workspaceseats", state.TTL(seatHeld))
 	return s, errors.Join(errs[:]...)
 }
 
 // Close stops following the tables.
 func (s *Service) Close() error {
-	return errors.Join(s.workspaces.Close(), s.snapshots.Close(), s.offers.Close(), s.samples.Close(), s.series.Close(), s.sizes.Close(), s.dedications.Close())
+	return errors.Join(s.workspaces.Close(), s.snapshots.Close(), s.offers.Close(), s.samples.Close(), s.series.Close(), s.sizes.Close(), s.dedications.Close(), s.seats.Close())
 }
 
 // Get returns a workspace by its id, the first characters of that, or a name that only it has.

@@ -12,9 +12,10 @@ import (
 )
 
 func adminCommands() []*cobra.Command {
-	return []*cobra.Command{group("admin", "Maintenance, settings and all sandboxes (the operator's)",
+	return []*cobra.Command{group("admin", "Maintenance, settings, plans and all sandboxes (the operator's)",
 		maintenanceCommand(), settingsCommand(), setCommand(),
 		group("sandbox", "List and end the sandboxes of every tenant", listSandboxesCommand(), endSandboxCommand(), destroySandboxesCommand()),
+		adminPlanCommand(), adminCreditCommand(),
 		journalCommand("List who changed a setting or ended a sandbox", (*client.Client).AdminJournal),
 	)}
 }

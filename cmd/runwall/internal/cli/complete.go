@@ -50,6 +50,7 @@ func offers() map[string]offer {
 		"app":     offerOf((*client.Client).Apps, func(a schemas.App) (string, string) { return schemas.ShortID(a.ID), a.Title }),
 		"image":   offerOf((*client.Client).Images, func(i schemas.Image) (string, string) { return i.Name, i.From }),
 		"mission": offerOf((*client.Client).Missions, func(m schemas.Mission) (string, string) { return short(string(m.ID)), m.Name }),
+		"plan":    offerOf((*client.Client).Plans, func(p schemas.Plan) (string, string) { return p.Name, p.Summary() }),
 		"project": offerOf((*client.Client).Projects, func(p schemas.Project) (string, string) { return p.Name, "" }),
 		"runner":  offerOf((*client.Client).Runners, func(r schemas.Runner) (string, string) { return r.Name, runnerState(r) }),
 		"secret":  offerOf((*client.Client).Secrets, func(s schemas.Secret) (string, string) { return s.Name, "" }),

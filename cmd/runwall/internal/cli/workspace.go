@@ -50,6 +50,8 @@ func createWorkspaceCommand() *cobra.Command {
 	set.StringVar(&spec.Project, "project", "", "the project that it belongs to (default \"default\")")
 	set.BoolVar(&spec.Private, "private", false, "keep it and its runs to yourself and the tenant's admins")
 	set.StringVar(&spec.Size, "size", "", "one of \"runwall workspace sizes\" (default the snapshot's, else the first)")
+	set.Var(numberLimit(&spec.CPUs), "cpus", "with --memory, a custom size")
+	set.Var(sizeLimit(&spec.Memory), "memory", "with --cpus, a custom size")
 	set.Var(sizeLimit(&spec.Storage), "storage", "how much it may store (default all that its size allows)")
 	set.StringArrayVar(&spec.Allow, "allow", nil, "let its runs reach `HOST:PORT` through the runner's proxy")
 	set.Var(spanFlag{&spec.Lifetime}, "lifetime", "stop it this long after each start, or none (default 8h)")
