@@ -57,9 +57,12 @@ func (s *Service) SendAs(ctx context.Context, caller schemas.Caller, id string, 
 	if err != nil {
 		return none, err
 	}
-	alone := session
-	alone.Workspace = "" // It may be down now.
-	if err := s.cfg.Dispatcher.Check(ctx, caller, alone.spec(c, agent, text)); err != nil {
+	// It is checked without the workspace, which may be down now.
+	if _, err := s.cfg.Dispatcher.Checked(ctx, caller, session.spec(c, agent, text, "")); err != nil {
+		return none, err
+	}
+	terms, err := s.terms(ctx, &session, caller.User)
+	if err := cmp.Or(err, terms.MaySpend()); err != nil {
 		return none, err
 	}
 	message, sealed, err := s.compose(ctx, caller, &session, c.ID, text)
@@ -68,7 +71,7 @@ func (s *Service) SendAs(ctx context.Context, caller schemas.Caller, id string, 
 	}
 	message.Run, sealed.Final = cmp.Or(run, message.Run), run != ""
 	session.Title = cmp.Or(session.Title, titleOf(message.Text))
-	if agent.CodeExecution && session.Workspace == "" {
+	if agent.CodeExecution && session.Workspace == "" && terms.Plan.HasSandboxes() {
 		if err := s.giveWorkspace(ctx, caller, &session); err != nil {
 			return none, err
 		}

@@ -17,6 +17,11 @@ func (s *Service) terms(ctx context.Context, session *stored, user string) (plan
 	return s.cfg.Dispatcher.Plans().Terms(ctx, session.Tenant, cmp.Or(session.Project, w.Project), cmp.Or(w.Owner, user))
 }
 
+func (s *Service) mayRun(ctx context.Context, session *stored, user string) error {
+	terms, err := s.terms(ctx, session, user)
+	return cmp.Or(err, terms.MayRun())
+}
+
 // withinPlan hides a workspace whose payer's plan no longer has sandboxes, so that the conversation goes on outside it.
 func (s *Service) withinPlan(ctx context.Context, w schemas.Workspace) (schemas.Workspace, error) {
 	terms, err := s.cfg.Dispatcher.Plans().Terms(ctx, w.Tenant, w.Project, w.Owner)

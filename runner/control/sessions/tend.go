@@ -100,7 +100,7 @@ func (s *Service) advance(ctx context.Context, session *stored, fresh map[schema
 		case c.Current != nil:
 			failure = cmp.Or(failure, s.follow(ctx, session, c, &w, fresh[c.Current.Run]))
 		case !isDue(*c):
-		case w.ID == "" && session.Letters[c.Waiting[0].Run].NeedsWorkspace:
+		case session.Workspace == "" && session.Letters[c.Waiting[0].Run].NeedsWorkspace:
 			// Its change of the stored session brings another call.
 			err := s.giveWorkspace(ctx, session.Letters[c.Waiting[0].Run].Sender, session)
 			if schemas.StatusOf(err) == 0 {
@@ -132,7 +132,7 @@ func (s *Service) follow(ctx context.Context, session *stored, c *schemas.Conver
 	}
 	if isGone(err) {
 		// Also after a stop: another may be dispatching it, so only the log can settle that.
-		run, err = s.dispatch(ctx, session, c)
+		run, err = s.dispatch(ctx, session, c, w)
 		if status := schemas.StatusOf(err); status != 0 && status != http.StatusServiceUnavailable {
 			return s.putBack(ctx, session, c, err)
 		}

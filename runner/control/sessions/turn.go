@@ -43,18 +43,18 @@ func ThreadOf(session *schemas.Session, conversation string) workdir.Thread {
 }
 
 // spec says what a message runs. The agent's home folder is its thread's, so whatever it keeps there comes back.
-func (s *stored) spec(c *schemas.Conversation, agent schemas.AgentDefinition, text string) schemas.RunSpec {
+func (s *stored) spec(c *schemas.Conversation, agent schemas.AgentDefinition, text, workspace string) schemas.RunSpec {
 	agent, known := ready.ForSession(agent), s.Threads[c.ID]
 	agent.Env["HOME"] = path.Join(sandboxHome, ThreadOf(&s.Session, c.ID).Folder())
 	agent.Env[schemas.EnvSession], agent.Env[schemas.EnvThread] = s.ID, known.ID
 	return schemas.RunSpec{
 		Name: s.Title, Agent: c.Agent, Model: c.Model, Prompt: text, Command: ready.Resuming(agent.Command, known.Format, known.ID),
-		Env: agent.Env, Workspace: s.Workspace, CodeExecution: new(s.Workspace != ""),
+		Env: agent.Env, Workspace: workspace, CodeExecution: new(workspace != ""),
 	}
 }
 
 // dispatch is the one place where a message becomes a run.
-func (s *Service) dispatch(ctx context.Context, session *stored, c *schemas.Conversation) (none schemas.Run, _ error) {
+func (s *Service) dispatch(ctx context.Context, session *stored, c *schemas.Conversation, w *schemas.Workspace) (none schemas.Run, _ error) {
 	letter := session.Letters[c.Current.Run]
 	text, err := s.open(session, letter)
 	if err != nil {
@@ -64,7 +64,7 @@ func (s *Service) dispatch(ctx context.Context, session *stored, c *schemas.Conv
 	if err != nil {
 		return none, err
 	}
-	spec := session.spec(c, agent, text)
+	spec := session.spec(c, agent, text, w.ID)
 	if c.Current.Automatic {
 		spec.Labels = map[string]string{automaticLabel: "true"}
 	}

@@ -23,7 +23,7 @@ func (s *Service) UseWorkspace(ctx context.Context, caller schemas.Caller, id st
 	}
 	if request.Workspace != "" {
 		err = s.share(ctx, caller, &session, request.Workspace)
-	} else if session.Workspace == "" {
+	} else if err = s.mayRun(ctx, &session, caller.User); err == nil && session.Workspace == "" {
 		err = s.giveWorkspace(ctx, caller, &session)
 	}
 	if err != nil {
@@ -141,7 +141,7 @@ func (s *Service) attach(ctx context.Context, session *stored, workspace string)
 	return now.Workspace == workspace, err
 }
 
-// workspaceOf returns the zero Workspace for a session that has none, and a stopped one for one that was deleted.
+// workspaceOf returns the zero Workspace for a session that has none or may use none, and a stopped one for one that was deleted.
 func (s *Service) workspaceOf(ctx context.Context, session *stored) (schemas.Workspace, error) {
 	if session.Workspace == "" {
 		return schemas.Workspace{}, nil
@@ -149,8 +149,10 @@ func (s *Service) workspaceOf(ctx context.Context, session *stored) (schemas.Wor
 	w, err := s.cfg.Workspaces.Get(ctx, schemas.System(session.Tenant), session.Workspace)
 	if isGone(err) {
 		return schemas.Workspace{ID: session.Workspace, Status: schemas.WorkspaceStopped}, nil
+	} else if err != nil {
+		return w, err
 	}
-	return w, err
+	return s.withinPlan(ctx, w)
 }
 
 // rouse carries out a request for the workspace to run. One that is stopping has to stop first.
