@@ -30,7 +30,7 @@ test("an operator assigns plans and credits, and a member meets them", async ({ 
   await page.goto("/dashboard/workspaces");
   await button(page, "Create workspace").first().click();
   await expect(page.getByRole("radio", { name: /^custom.*Not in the plan/ })).toBeDisabled();
-  await expect(page.getByLabel("Storage")).toHaveValue("4");
+  await expect(page.getByLabel("Storage (GiB)")).toHaveValue("4");
   await expect(page.getByLabel("Lifetime").getByRole("option")).toHaveText(["1 hour"]);
 
   await assign("chat");

@@ -12,7 +12,7 @@ import { workspacePath } from "../workspaces/api";
 
 /** Opens a terminal in the session's workspace, which it starts first if it must. */
 export function NewTerminal({ onOpened }: { onOpened: (terminal: string) => void }): ReactNode {
-  const { session } = useScreen();
+  const { session, account } = useScreen();
   const open = useMutation({
     mutationFn: async () => {
       const { workspace } = await changeSession(sessionPath(session.id, "workspace"), { method: "POST", body: {} });
@@ -25,7 +25,12 @@ export function NewTerminal({ onOpened }: { onOpened: (terminal: string) => void
   });
   return (
     <>
-      <Button icon={SquareTerminal} disabled={open.isPending} onClick={() => open.mutate()}>
+      <Button
+        icon={SquareTerminal}
+        title={account?.no_sandboxes}
+        disabled={open.isPending || Boolean(account?.no_sandboxes)}
+        onClick={() => open.mutate()}
+      >
         {open.isPending ? "Opening…" : "New terminal"}
       </Button>
       <ErrorNotice error={open.error} />

@@ -11,7 +11,7 @@ const rights: Record<Role, string> = {
   admin: "All that an engineer may, see personal sessions, and manage members, invitations and everybody's tokens",
   engineer: "Start, stop and change runs, sessions and workspaces, and make tokens",
   viewer: "Read runs and spend",
-  billing: "Read runs and spend",
+  billing: "Read runs and spend, and every payer's balance and ledger",
 };
 const roles = Object.keys(rights) as Role[];
 

@@ -3,10 +3,9 @@ import type { Plan } from "../api/wire.gen";
 import { FormDialog } from "../ui/FormDialog";
 import { Checkbox, TextField } from "../ui/fields";
 import { useSizes } from "../workspaces/api";
+import { GIB } from "../workspaces/draft";
 import { change } from "./api";
 import { CUSTOM_SIZE, hasSize } from "./terms";
-
-const GIB = 1024 ** 3;
 
 type NumberKey = "max_disk" | "max_workspaces" | "cpu_hour_usd" | "gib_hour_usd" | "overdraft_usd";
 
@@ -50,7 +49,9 @@ export function PlanDialog({ plan, others, onClose }: PlanDialogProps): ReactNod
   };
   return (
     <FormDialog title={isNew ? "New plan" : `Edit ${plan.name}`} action="Save" onSubmit={save} onClose={onClose}>
-      {isNew && <TextField label="Name" required value={draft.name} onChange={(name) => setDraft({ ...draft, name })} />}
+      {isNew && (
+        <TextField label="Name" required value={draft.name} onChange={(name) => setDraft({ ...draft, name })} />
+      )}
       <Checkbox
         label="Includes sandboxes"
         hint="Without them, sessions have no terminals or code execution."

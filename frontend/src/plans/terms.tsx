@@ -17,10 +17,7 @@ export function signedCost(usd: number | null): string {
 }
 
 function priceText({ cpu_hour_usd = 0, gib_hour_usd = 0 }: Plan): string {
-  const prices = [
-    cpu_hour_usd && `${formatCost(cpu_hour_usd)}/CPU`,
-    gib_hour_usd && `${formatCost(gib_hour_usd)}/GiB`,
-  ];
+  const prices = [cpu_hour_usd && `${formatCost(cpu_hour_usd)}/CPU`, gib_hour_usd && `${formatCost(gib_hour_usd)}/GiB`];
   return prices.filter(Boolean).join(" + ") || "Free";
 }
 

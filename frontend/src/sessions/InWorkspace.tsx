@@ -20,10 +20,17 @@ export function useStartWorkspace(session: Session): UseMutationResult<Session, 
 
 /** Shows what needs the session's workspace while that runs, and else offers the way there. */
 export function InWorkspace({ children }: { children: (workspace: string) => ReactNode }): ReactNode {
-  const { session, workspace, mayAct } = useScreen();
+  const { session, workspace, account, mayAct } = useScreen();
   const start = useStartWorkspace(session);
   const failure = <ErrorNotice error={start.error} />;
   if (session.status === "ended") return <Empty icon={Box} title="The workspace's files were deleted" />;
+  if (account?.no_sandboxes) {
+    return (
+      <Empty icon={Box} title="The plan has no sandboxes">
+        <p>{capitalize(account.no_sandboxes)}.</p>
+      </Empty>
+    );
+  }
   if (!session.workspace) {
     return (
       <Empty icon={Box} title="This session has no workspace yet">

@@ -8,6 +8,8 @@ import type { Session, Workspace } from "../api/wire.gen";
 import { AppBar } from "../apps/AppBar";
 import { Panes } from "../panes/Panes";
 import { useLayout } from "../panes/useLayout";
+import { useAccount } from "../plans/api";
+import { PlanNotice } from "../plans/PlanNotice";
 import { useMayActIn } from "../projects/project";
 import { TerminalDrawer } from "../shells/TerminalDrawer";
 import { useKeyDown } from "../ui/keys";
@@ -41,7 +43,11 @@ function SessionScreen({ session }: { session: Session }): ReactNode {
   const owns = useMe().user === session.owner;
   const mayAct = useMayActIn(session.project) && (owns || !session.personal);
   const workspace = useWorkspaceOf(session);
-  const screen = useMemo(() => ({ session, workspace, mayAct }), [session, workspace, mayAct]);
+  const account = useAccount(
+    session.project || workspace?.project,
+    workspace?.owner ?? (session.personal ? session.owner : ""),
+  ).data;
+  const screen = useMemo(() => ({ session, workspace, account, mayAct }), [session, workspace, account, mayAct]);
   const arranger = useLayout(session, mayAct);
   const bench = useWorkbench(arranger);
   const running = workspace?.status === "running";
@@ -51,7 +57,7 @@ function SessionScreen({ session }: { session: Session }): ReactNode {
   useKeyDown((event) => {
     if (running || !mayAct || !event.ctrlKey || event.code !== "Backquote") return;
     event.preventDefault();
-    if (session.status !== "ended" && !start.isPending) start.mutate("");
+    if (session.status !== "ended" && !start.isPending && !account?.no_sandboxes) start.mutate("");
     bench.show("terminal");
   });
 
@@ -62,6 +68,7 @@ function SessionScreen({ session }: { session: Session }): ReactNode {
         <SessionHeader bench={bench} />
         {session.app && <AppBar />}
         {arranger.error && <Notice tone="bad">The layout was not saved: {arranger.error.message}</Notice>}
+        <PlanNotice account={account} />
         <ErrorNotice error={start.error} />
         <div className="session-body">
           <Panes {...arranger} />

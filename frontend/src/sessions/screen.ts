@@ -1,11 +1,13 @@
 import { createContext, useContext } from "react";
-import type { Session, Workspace } from "../api/wire.gen";
+import type { Account, Session, Workspace } from "../api/wire.gen";
 
 /** What every pane and panel of a session's screen knows. */
 export interface Screen {
   session: Session;
   /** Undefined until the session has one, and that has been read. */
   workspace: Workspace | undefined;
+  /** That of who pays for the session, once it has been read. */
+  account: Account | undefined;
   mayAct: boolean;
 }
 

@@ -1,15 +1,17 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
-import type { Snapshot, Workspace, WorkspaceSize, WorkspaceSpec } from "../api/wire.gen";
-import { DEFAULT_PROJECT } from "../projects/project";
+import type { Snapshot, Workspace, WorkspaceSize } from "../api/wire.gen";
+import { useAccount } from "../plans/api";
+import { PlanNotice } from "../plans/PlanNotice";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Facts } from "../ui/Facts";
 import { Loaded } from "../ui/Loaded";
 import { ErrorNotice, Notice } from "../ui/states";
 import { change, useSizes, useSnapshots, workspacePath } from "./api";
-import { CreateFields, type Draft, GIB } from "./CreateFields";
+import { CreateFields } from "./CreateFields";
+import { firstDraft, fitted, specOf } from "./draft";
 import { sizeText, spanText } from "./words";
 
 interface CreateDialogProps {
@@ -30,46 +32,14 @@ export function CreateDialog(props: CreateDialogProps): ReactNode {
   );
 }
 
-function firstDraft(sizes: readonly WorkspaceSize[], project = DEFAULT_PROJECT, from?: Snapshot): Draft {
-  const available = sizes.filter((size) => size.available);
-  const size = available.find(({ name }) => name === from?.workspace_size) ?? available[0];
-  return {
-    name: "",
-    project,
-    from: from?.id ?? "",
-    image: "",
-    repo: "",
-    repoSecret: "",
-    allow: "",
-    size: size?.name ?? "",
-    storage: String((size?.storage ?? 0) / GIB),
-    lifetime: "8h",
-    idle: "",
-    snapshot: true,
-  };
-}
-
-function specOf(draft: Draft): WorkspaceSpec {
-  return {
-    name: draft.name,
-    project: draft.project,
-    from: draft.from,
-    image: draft.from ? "" : draft.image.trim(),
-    repo: draft.repo.trim(),
-    repo_secret: draft.repo.trim() && draft.repoSecret.trim(),
-    allow: draft.allow.split(/[\s,]+/).filter(Boolean),
-    size: draft.size,
-    storage: Math.round(Number(draft.storage) * GIB),
-    lifetime: draft.lifetime,
-    idle_timeout: draft.idle || undefined,
-    snapshot_on_stop: draft.snapshot,
-  };
-}
-
 function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: WorkspaceSize[] }): ReactNode {
   const [, navigate] = useLocation();
   const snapshots = useSnapshots().data?.filter(({ status }) => status === "ready") ?? [];
-  const [draft, setDraft] = useState(() => firstDraft(sizes, project, from));
+  const [typed, setTyped] = useState(() => firstDraft(project, from));
+  const account = useAccount(typed.project).data;
+  const plan = account?.plan ?? undefined;
+  const draft = fitted(typed, sizes, plan);
+  const refused = !draft.size || Boolean(account?.no_sandboxes ?? account?.no_credits);
   const [reviewing, setReviewing] = useState(false);
   const spec = specOf(draft);
   const create = useMutation({
@@ -79,7 +49,7 @@ function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: W
       navigate(workspacePath(id));
     },
   });
-  const size = sizes.find(({ name }) => name === draft.size);
+  const size = sizes.find(({ name }) => name === draft.size) ?? { cpus: spec.cpus ?? 0, memory: spec.memory ?? 0 };
   const source = snapshots.find(({ id }) => id === draft.from);
   return (
     <form
@@ -101,7 +71,7 @@ function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: W
               Repository: spec.repo || "None",
               ...(spec.repo_secret && { "Its secret": spec.repo_secret }),
               "May reach": spec.allow?.join(", ") || "Nothing",
-              Size: size && sizeText(size),
+              Size: sizeText(size),
               Storage: `${draft.storage}GiB`,
               Lifetime: spanText(draft.lifetime, "No limit"),
               "Idle timeout": draft.idle ? spanText(draft.idle, "Never") : "The default",
@@ -111,12 +81,17 @@ function Steps({ project, from, sizes, onClose }: CreateDialogProps & { sizes: W
           <Notice>Size and storage cannot be changed later.</Notice>
         </>
       ) : (
-        <CreateFields {...{ draft, sizes, snapshots }} chooseProject={!project} onChange={setDraft} />
+        <CreateFields
+          {...{ draft, sizes, plan, snapshots }}
+          chooseProject={!project}
+          onChange={(change) => setTyped({ ...typed, ...change })}
+        />
       )}
+      <PlanNotice account={account} />
       <ErrorNotice error={create.error} />
       <div className="row dialog-actions">
         <Button onClick={reviewing ? () => setReviewing(false) : onClose}>{reviewing ? "Back" : "Cancel"}</Button>
-        <Button type="submit" variant="primary" disabled={create.isPending || !size}>
+        <Button type="submit" variant="primary" disabled={create.isPending || refused}>
           {reviewing ? "Create" : "Review"}
         </Button>
       </div>

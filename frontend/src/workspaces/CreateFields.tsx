@@ -1,47 +1,32 @@
 import type { ReactNode } from "react";
-import type { Snapshot, WorkspaceSize } from "../api/wire.gen";
+import type { Plan, Snapshot, WorkspaceSize } from "../api/wire.gen";
 import { useMyProjects } from "../projects/project";
 import { Checkbox, optionsOf, Select, TextField } from "../ui/fields";
-import { formatBytes } from "../ui/format";
-import { idleTimeouts, lifetimes, sizeText } from "./words";
-
-export const GIB: number = 1024 ** 3;
-
-/** A new workspace, as its form holds it. */
-export interface Draft {
-  name: string;
-  project: string;
-  /** A snapshot's id, or nothing for an image. */
-  from: string;
-  image: string;
-  repo: string;
-  repoSecret: string;
-  allow: string;
-  size: string;
-  /** In GiB. */
-  storage: string;
-  lifetime: string;
-  idle: string;
-  snapshot: boolean;
-}
+import { type Draft, lifetimesIn, mostStorage } from "./draft";
+import { SizeFields } from "./SizeFields";
+import { idleTimeouts } from "./words";
 
 interface CreateFieldsProps {
-  draft: Draft;
+  draft: Required<Draft>;
+  /** The payer's. */
+  plan: Plan | undefined;
   sizes: readonly WorkspaceSize[];
   snapshots: readonly Snapshot[];
   chooseProject: boolean;
-  onChange: (draft: Draft) => void;
+  onChange: (change: Partial<Draft>) => void;
 }
 
-export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange }: CreateFieldsProps): ReactNode {
+export function CreateFields({ draft, plan, sizes, snapshots, chooseProject, onChange }: CreateFieldsProps): ReactNode {
   const projects = optionsOf(useMyProjects());
   const sources = [
     { value: "", label: "An image" },
     ...snapshots.map(({ id, name, workspace_name }) => ({ value: id, label: `${name}, of ${workspace_name}` })),
   ];
-  const most = sizes.find(({ name }) => name === draft.size)?.storage ?? 0;
-  function bind<Key extends keyof Draft>(key: Key): { value: Draft[Key]; onChange: (value: Draft[Key]) => void } {
-    return { value: draft[key], onChange: (value) => onChange({ ...draft, [key]: value }) };
+  const size = sizes.find(({ name }) => name === draft.size);
+  function bind<Key extends keyof Draft>(
+    key: Key,
+  ): { value: Required<Draft>[Key]; onChange: (value: Draft[Key]) => void } {
+    return { value: draft[key], onChange: (value) => onChange({ [key]: value }) };
   }
   return (
     <>
@@ -63,36 +48,18 @@ export function CreateFields({ draft, sizes, snapshots, chooseProject, onChange 
         />
       </div>
       <TextField label="Hosts it may reach" placeholder="Optional: example.com:443, …" {...bind("allow")} />
-      <fieldset className="workspace-sizes">
-        <legend>Size</legend>
-        {sizes.map((size) => (
-          <label key={size.name}>
-            <input
-              type="radio"
-              name="size"
-              disabled={!size.available}
-              checked={size.name === draft.size}
-              onChange={() => onChange({ ...draft, size: size.name, storage: String(size.storage / GIB) })}
-            />
-            <strong>{size.name}</strong>
-            <span>
-              {sizeText(size)} · {formatBytes(size.storage)} of storage
-            </span>
-            {!size.available && <span title="No runner can hold this size">Unavailable</span>}
-          </label>
-        ))}
-      </fieldset>
+      <SizeFields {...{ draft, sizes, plan, onChange }} />
       <div className="workspace-fields">
         <TextField
           label="Storage (GiB)"
           type="number"
           required
           min={0}
-          max={most / GIB}
+          max={mostStorage(size, plan)}
           step="any"
           {...bind("storage")}
         />
-        <Select label="Lifetime" options={lifetimes} {...bind("lifetime")} />
+        <Select label="Lifetime" options={lifetimesIn(plan)} {...bind("lifetime")} />
         <Select
           label="Idle timeout"
           options={[{ value: "", label: "The default" }, ...idleTimeouts]}
