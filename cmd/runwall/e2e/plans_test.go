@@ -35,6 +35,7 @@ func TestPlans(t *testing.T) {
 	t.Run("side by side", func(t *testing.T) {
 		for name, check := range map[string]func(*testing.T, *servertest.Server){
 			"the catalog": checkCatalog, "limits": checkPlanLimits, "the payer decides": checkPayerDecides, "credits": checkCreditsRunOut,
+			"a resumed thread": checkThreadIsChargedOnce,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); check(t, operator) })
 		}
@@ -223,6 +224,24 @@ func checkCreditsRunOut(t *testing.T, operator *servertest.Server) {
 	wantRefused(t, owner, reason, "workspace", "resume", workspace)
 	operator.Must(t, "admin", "credit", "grant", who, "100")
 	wantAnswer(t, owner, session, "say again", "again")
+}
+
+// Codex counts from the beginning of a thread, so the second run's cost is that of both.
+func checkThreadIsChargedOnce(t *testing.T, operator *servertest.Server) {
+	const turn = `printf '%s\n' '{"type":"thread.started","thread_id":"one"}' '{"type":"turn.started"}'
+		printf '{"type":"turn.completed","usage":{"input_tokens":%d,"cached_input_tokens":0,"output_tokens":%d}}\n' $0 $0`
+	owner, _ := tenantOnPlan(t, operator, "tight")
+	var last schemas.Run
+	for _, tokens := range []string{"10000", "30000"} {
+		last = owner.Wait(t, owner.Detach(t, "--format", "codex", "--model", "gpt-5", "--", "sh", "-c", turn, tokens))
+	}
+	if last.CostUSD == nil || *last.CostUSD == 0 {
+		t.Fatalf("the run has no cost: %+v", last)
+	}
+	servertest.Eventually(t, "both runs to be charged", func() bool { return len(ledgerOf(t, owner, schemas.LedgerModel)) == 2 })
+	if got := *servertest.JSON[schemas.Account](t, owner, "credit").BalanceUSD; math.Abs(got+*last.CostUSD) > 1e-5 {
+		t.Errorf("the balance is %v, after a thread that cost %v", got, *last.CostUSD)
+	}
 }
 
 func checkLedgerThroughCrash(t *testing.T, operator *servertest.Server) {
