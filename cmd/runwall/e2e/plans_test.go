@@ -178,7 +178,7 @@ func checkPayerDecides(t *testing.T, operator *servertest.Server) {
 	})
 	wantAnswer(t, ada, shared, `say "diary $(cat ~/diary)."`, "diary xx.")
 
-	billing := person(t, owner, "bill", schemas.RoleBilling)
+	billing := owner.WithRole(t, schemas.RoleBilling)
 	servertest.Eventually(t, "each message to be charged to its payer", func() bool {
 		paid := map[string]float64{}
 		for _, e := range ledgerOf(t, billing, schemas.LedgerModel) {
