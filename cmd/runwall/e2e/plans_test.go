@@ -130,7 +130,7 @@ func checkPlanLimits(t *testing.T, operator *servertest.Server) {
 	owner.Must(t, "workspace", "resume", "first") // waits for it
 	owner.Must(t, "workspace", "stop", "first", "--yes")
 	owner.Must(t, "workspace", "create", "second")
-	wantRefused(t, owner, "allows 1 active", "workspace", "resume", "first")
+	wantRefused(t, owner, "active workspaces to 1", "workspace", "resume", "first")
 
 	operator.Must(t, "admin", "plan", "assign", "wide", who)
 	if w, err := owner.Client.ResumeWorkspace(t.Context(), "first"); err != nil || w.Lifetime != schemas.Duration(8*time.Hour) {

@@ -13,7 +13,8 @@ export function hasSize(plan: Plan | null | undefined, size: string): boolean {
 
 /** A sum that may be a charge, which has a minus sign. */
 export function signedCost(usd: number | null): string {
-  return usd !== null && usd < 0 ? `−${formatCost(-usd)}` : formatCost(usd);
+  const text = formatCost(usd && Math.abs(usd));
+  return usd !== null && usd < 0 ? text.replace(/^\$/, "−$$") : text;
 }
 
 function priceText({ cpu_hour_usd = 0, gib_hour_usd = 0 }: Plan): string {

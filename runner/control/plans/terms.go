@@ -84,8 +84,8 @@ func (t *Terms) MayRun() error { return cmp.Or(t.MayUseSandboxes(), t.MaySpend()
 // Exceeded refuses what goes beyond the plan. Its words say what the plan does, as in "allows a disk of 40GiB".
 func (t *Terms) Exceeded(format string, args ...any) error {
 	return schemas.Problemf(http.StatusPaymentRequired,
-		"the plan %s of %s, who pays for this, %s: ask the operator for a larger plan, or work in a project whose owner has one",
-		t.Plan.Name, t.Payer, fmt.Sprintf(format, args...))
+		"the payer, %s, is on the plan %q, which %s: ask the operator for a larger plan, or work in a project whose owner has one",
+		t.Payer, t.Plan.Name, fmt.Sprintf(format, args...))
 }
 
 // Ceiling returns the most that one sandbox may have, where zero is no limit: the CPUs and memory of the plan's

@@ -90,8 +90,8 @@ func (s *Service) takeSeat(ctx context.Context, w *Stored, terms *plans.Terms) e
 		*seats = slices.DeleteFunc(*seats, func(held seat) bool { return held.Workspace == w.ID || time.Since(held.At) > seatHeld })
 		active, err := s.activeBeside(ctx, w, *seats)
 		if err == nil && active >= most {
-			err = schemas.Limitedf("the plan %s of %s, who pays for this, allows %d active workspaces in a project: stop one, or ask the operator for a larger plan",
-				terms.Plan.Name, terms.Payer, most)
+			err = schemas.Limitedf("the payer, %s, is on the plan %q, which limits a project's active workspaces to %d: stop one, or ask the operator for a larger plan",
+				terms.Payer, terms.Plan.Name, most)
 		}
 		*seats = append(*seats, seat{w.ID, now()})
 		return err
