@@ -4,6 +4,262 @@
  */
 
 export interface paths {
+    "/api/v1/account": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say who pays for work in a project or outside any, and on which plan. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A project's name. */
+                    project?: string;
+                    /** @description Whose work it is, in the default project or in none. The caller's if it is left out. */
+                    owner?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Account"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/accounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the plan and the balance of each payer whose ledger the caller may read. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Account"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/accounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the plan and the balance of every tenant's payers. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Account"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/assignments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who is on which plan. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Assignment"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Put a person, a tenant or everybody on a plan, or take that away. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Assignment"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/example-plans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a file of plans to start from. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PlanFile"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/grants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add to a payer's balance. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Grant"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Account"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/journal": {
         parameters: {
             query?: never;
@@ -36,6 +292,111 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/plans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make or replace the plans of a YAML file, all or none. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["PlanFile"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Plan"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/plans/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Make or replace a plan. For the operator. */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Plan"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Plan"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Delete a plan that nobody is on. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
         options?: never;
         head?: never;
         patch?: never;
@@ -1631,6 +1992,52 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/ledger": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a month's grants and charges, the most recent first. */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description A member's name. Only the roles billing, admin and owner read another's. */
+                    payer?: string;
+                    /** @description Such as 2026-12, in UTC. The present one if it is left out. */
+                    month?: string;
+                    /** @description The next of the page before. */
+                    page?: string;
+                    /** @description Entries on a page: 100, and at most 10000. */
+                    limit?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["LedgerPage"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/maintenance": {
         parameters: {
             query?: never;
@@ -1844,6 +2251,43 @@ export interface paths {
                 default: components["responses"]["Problem"];
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the operator's plans. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Plan"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -6231,6 +6675,17 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** @description Account is where a payer stands. */
+        Account: {
+            tenant: components["schemas"]["TenantID"];
+            payer: string;
+            plan: components["schemas"]["Plan"] | null;
+            balance_usd: number | null;
+            /** @description NoSandboxes is the reason, and what to do, where terminals and code execution are disabled. */
+            no_sandboxes?: string;
+            /** @description NoCredits is the same where the credits are used up. */
+            no_credits?: string;
+        };
         /**
          * @description Action is a kind of thing that a run tries. Clients must expect values that are not listed here.
          * @enum {string}
@@ -6484,6 +6939,15 @@ export interface components {
             modified_at: string;
             /** @description Run is the message during which it was last written. */
             run: components["schemas"]["RunID"];
+        };
+        /** @description Assignment puts people on a plan. The most particular one holds. */
+        Assignment: {
+            /** @description Who is TENANT/USER, TENANT for all of its members, or * for everybody. */
+            who: string;
+            /** @description Plan is empty to take the assignment away. */
+            plan: string;
+            /** @description MaxWorkspaces is a custom number, in place of the plan's. */
+            max_workspaces?: number;
         };
         /** @description Assistant names the agent that a tenant's personal sessions talk to. */
         Assistant: {
@@ -6937,6 +7401,16 @@ export interface components {
             /** @description Ended says that Next is the run's last event for good. */
             ended: boolean;
         };
+        /** @description Grant adds to a payer's balance. */
+        Grant: {
+            /** @description Who is TENANT/USER. */
+            who: string;
+            /** @description USD may be negative, for a correction. */
+            usd: number;
+            note?: string;
+            /** @description ID makes the grant safe to repeat: one with the same id adds nothing in the same calendar month. */
+            id?: string;
+        };
         /** @description Image is an image that a tenant has built. */
         Image: {
             name: string;
@@ -7046,6 +7520,45 @@ export interface components {
             workbench?: string;
             /** @description WorkbenchWidth is in pixels, and 0 for the usual. */
             workbench_width?: number;
+        };
+        /** @description LedgerEntry is all that one cause has added to a balance or taken from it. It grows while its cause goes on. */
+        LedgerEntry: {
+            /** @description ID names the cause, among the payer's entries of that kind and month. */
+            id: string;
+            payer: string;
+            kind: components["schemas"]["LedgerKind"];
+            /**
+             * Format: date-time
+             * @description At is when the cause began.
+             */
+            at: string;
+            /** @description USD is negative for a charge. */
+            usd: number;
+            /** @description Seconds is how long the sandbox was awake. */
+            seconds?: number;
+            run?: components["schemas"]["RunID"];
+            workspace?: string;
+            project?: string;
+            /** @description User is who acted: the run's user, the workspace's owner, or who made the grant. */
+            user: string;
+            /** @description Note is a grant's note, a model's name, or a sandbox's size. */
+            note: string;
+        };
+        /**
+         * @description LedgerKind says what an entry of the ledger is for.
+         * @enum {string}
+         */
+        LedgerKind: "grant" | "sandbox" | "model";
+        /** @description LedgerPage is one page of a month's entries, the most recent first. */
+        LedgerPage: {
+            month: string;
+            /** @description GrantedUSD, SandboxUSD and ModelUSD add up each kind over the whole month. Charges are negative. */
+            granted_usd: number;
+            sandbox_usd: number;
+            model_usd: number;
+            entries: components["schemas"]["LedgerEntry"][];
+            /** @description Next is the page parameter of the next page; the last page has none. */
+            next?: string;
         };
         /**
          * @description Level says how much a notice matters.
@@ -7274,6 +7787,32 @@ export interface components {
          * @enum {string}
          */
         Permission: "allow" | "deny" | "approve";
+        /** @description Plan says what a payer may use, and what that costs. Whatever it leaves out is unlimited, and free. */
+        Plan: {
+            name: string;
+            /** @description Sandboxes is true if it is left out. Without them only sessions work, with no terminals and no code execution. */
+            sandboxes?: boolean;
+            /** @description Sizes names rows of the table of sizes, and "custom" for any CPUs and memory. */
+            sizes?: string[];
+            max_disk?: number;
+            /**
+             * @description MaxLifetime bounds a workspace's lifetime, and a run's timeout.
+             * @example 90s
+             * @example 24h
+             */
+            max_lifetime?: string;
+            /** @description MaxWorkspaces bounds the workspaces of one project that have neither stopped nor failed. */
+            max_workspaces?: number;
+            /** @description CPUHourUSD and GiBHourUSD are the prices of an hour awake, for each CPU and each GiB of memory that a sandbox may use. */
+            cpu_hour_usd?: number;
+            gib_hour_usd?: number;
+            /** @description OverdraftUSD is how far below zero the balance may go before work stops. 0 is prepaid. */
+            overdraft_usd?: number;
+        };
+        /** @description PlanFile is YAML with a list of plans, under the key plans. */
+        PlanFile: {
+            file: string;
+        };
         /** @description Port is a TCP port of a workspace that a server listens on, or that has a link. */
         Port: {
             port: number;
@@ -7426,6 +7965,8 @@ export interface components {
             conversation?: string;
             thread?: string;
             project?: string;
+            /** @description Payer is who is charged for the run, if that person has a plan. */
+            payer?: string;
             /** @description Private says that only User and the tenant's admins may see the run. */
             private?: boolean;
             /** @description TTY says that the output was written to a terminal, so a line feed does not return the carriage. */
@@ -7498,6 +8039,8 @@ export interface components {
             conversation?: string;
             thread?: string;
             project?: string;
+            /** @description Payer is who is charged for the run, if that person has a plan. */
+            payer?: string;
             /** @description Private says that only User and the tenant's admins may see the run. */
             private?: boolean;
             /** @description TTY says that the output was written to a terminal, so a line feed does not return the carriage. */
@@ -8203,6 +8746,9 @@ export interface components {
             /** @description Size is a name in the table of sizes. Left out, it is the snapshot's, else the first. */
             size?: string;
             storage?: number;
+            /** @description CPUs and Memory together make a custom size, in place of one from the table. */
+            cpus?: number;
+            memory?: number;
             /** @description Allow lists HOST:PORT that every run in the workspace may reach, unless it asks to be sealed. */
             allow?: string[];
             /**
@@ -8247,6 +8793,7 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type Account = components['schemas']['Account'];
 export type Action = components['schemas']['Action'];
 export type Agent = components['schemas']['Agent'];
 export type AgentDefinition = components['schemas']['AgentDefinition'];
@@ -8264,6 +8811,7 @@ export type ApprovalAction = components['schemas']['ApprovalAction'];
 export type ApprovalRequest = components['schemas']['ApprovalRequest'];
 export type ArgType = components['schemas']['ArgType'];
 export type Artifact = components['schemas']['Artifact'];
+export type Assignment = components['schemas']['Assignment'];
 export type Assistant = components['schemas']['Assistant'];
 export type Attempt = components['schemas']['Attempt'];
 export type Attention = components['schemas']['Attention'];
@@ -8308,6 +8856,7 @@ export type FolderChange = components['schemas']['FolderChange'];
 export type Format = components['schemas']['Format'];
 export type Frame = components['schemas']['Frame'];
 export type FramePage = components['schemas']['FramePage'];
+export type Grant = components['schemas']['Grant'];
 export type Image = components['schemas']['Image'];
 export type ImageProgress = components['schemas']['ImageProgress'];
 export type ImageRequest = components['schemas']['ImageRequest'];
@@ -8320,6 +8869,9 @@ export type JournalEntry = components['schemas']['JournalEntry'];
 export type Keep = components['schemas']['Keep'];
 export type Kind = components['schemas']['Kind'];
 export type Layout = components['schemas']['Layout'];
+export type LedgerEntry = components['schemas']['LedgerEntry'];
+export type LedgerKind = components['schemas']['LedgerKind'];
+export type LedgerPage = components['schemas']['LedgerPage'];
 export type Level = components['schemas']['Level'];
 export type Load = components['schemas']['Load'];
 export type Maintenance = components['schemas']['Maintenance'];
@@ -8346,6 +8898,8 @@ export type Pane = components['schemas']['Pane'];
 export type PaneColumn = components['schemas']['PaneColumn'];
 export type PaneKind = components['schemas']['PaneKind'];
 export type Permission = components['schemas']['Permission'];
+export type Plan = components['schemas']['Plan'];
+export type PlanFile = components['schemas']['PlanFile'];
 export type Port = components['schemas']['Port'];
 export type Problem = components['schemas']['Problem'];
 export type Project = components['schemas']['Project'];
