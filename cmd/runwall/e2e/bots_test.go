@@ -163,6 +163,21 @@ func TestBotsAnswerOnceAcrossACrash(t *testing.T) {
 	if w := servertest.JSON[schemas.Workspace](t, owner, "workspace", "show", b.show(t).Workspace); w.Memory != 768*schemas.MiB {
 		t.Errorf("want the scenario's memory, got %+v", w)
 	}
+
+	// Under a plan without sandboxes a bot talks on, in an old thread and as a new bot.
+	if got := server.Feed(t, "plans: [{name: talk, sandboxes: false}]", "admin", "plan", "save", "-"); got.Code != 0 {
+		t.Fatalf("saving the plan: %+v", got)
+	}
+	server.Must(t, "admin", "plan", "assign", "talk", "*")
+	b.write(t, chattest.Message{ID: 3, User: 1, Text: tellsDiary})
+	b.want(t, "diary xxx.")
+	owner.Must(t, "bot", "rm", b.name)
+	b = startBot(t, owner, schemas.BotFeishu)
+	b.write(t, first, second)
+	if b.want(t, "diary x.", "diary xx."); b.show(t).Workspace != "" {
+		t.Errorf("want no workspace, got %+v", b.show(t))
+	}
+
 	b.Fail(chattest.Crash)
 	server.Must(t, "admin", "maintenance", "on", "--notice", "back at six")
 	b.write(t, chattest.Message{ID: 3, User: 1, Text: tellsDiary})
