@@ -131,6 +131,11 @@ func checkPlanLimits(t *testing.T, operator *servertest.Server) {
 	owner.Must(t, "workspace", "stop", "first", "--yes")
 	owner.Must(t, "workspace", "create", "second")
 	wantRefused(t, owner, "active workspaces to 1", "workspace", "resume", "first")
+	owner.Must(t, "workspace", "stop", "second", "--yes")
+	chat := servertest.JSON[schemas.Workspace](t, owner, "workspace", "show", owner.Must(t, "session", "workspace", owner.Must(t, "session", "start")))
+	if chat.CPUs != 1 || chat.Storage != schemas.GiB || chat.Lifetime != schemas.Duration(time.Hour) {
+		t.Errorf("want the chat's settings lowered to the plan, got %+v", chat)
+	}
 
 	operator.Must(t, "admin", "plan", "assign", "wide", who)
 	if w, err := owner.Client.ResumeWorkspace(t.Context(), "first"); err != nil || w.Lifetime != schemas.Duration(8*time.Hour) {
@@ -140,6 +145,9 @@ func checkPlanLimits(t *testing.T, operator *servertest.Server) {
 	if err != nil || custom.Size != schemas.CustomSize || custom.CPUs != 0.5 || custom.Memory != 300*schemas.MiB {
 		t.Errorf("a custom size: got %+v, %v", custom, err)
 	}
+	servertest.Eventually(t, "the chat, which runs on, to be charged at the new plan's price", func() bool {
+		return slices.ContainsFunc(ledgerOf(t, owner, schemas.LedgerSandbox), func(e schemas.LedgerEntry) bool { return e.Workspace == chat.ID && e.USD < 0 })
+	})
 }
 
 func checkPayerDecides(t *testing.T, operator *servertest.Server) {
@@ -151,8 +159,8 @@ func checkPayerDecides(t *testing.T, operator *servertest.Server) {
 	owner.Must(t, "project", "add", "shop", "ada")
 
 	personal := ada.Must(t, "session", "start")
-	wantAnswer(t, ada, personal, `say "$(runwall-guest tool --saved start_workspace 2>&1)"`, reason)
-	wantAnswer(t, ada, personal, `say "$(runwall-guest tool -- true 2>&1)"`, reason)
+	wantAnswer(t, ada, personal, `say "$(runwall-guest tool --saved start_workspace 2>&1 | tr -d '"')"`, reason)
+	wantAnswer(t, ada, personal, `say "$(runwall-guest tool -- true 2>&1 | tr -d '"')"`, reason)
 	wantRefused(t, ada, reason, "session", "workspace", personal)
 	wantRefused(t, ada, reason, "run", "--", "true")
 	wantRefused(t, ada, reason, "workspace", "create", "mine")
