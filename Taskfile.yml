@@ -64,7 +64,7 @@ tasks:
     desc: Write the OpenAPI file from the routes, and the dashboard's wire types from that
     deps: [frontend:install]
     cmds:
-      - go test -trimpath ./cmd/runwall/internal/server -run TestOpenAPIFile -update
+      - go test -trimpath -vet=off ./cmd/runwall/internal/server -run TestOpenAPIFile -update
       - {task: wire-types}
 
   test:
