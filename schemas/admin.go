@@ -74,6 +74,8 @@ type Sandbox struct {
 	ID       string   `json:"id"`
 	Name     string   `json:"name"`
 	Scenario Scenario `json:"scenario"`
+	// OneRun says that it is a run's own, and no workspace.
+	OneRun bool `json:"one_run"`
 	// Status is queued, starting, running or stopping.
 	Status    string    `json:"status"`
 	Tenant    TenantID  `json:"tenant"`

@@ -99,6 +99,8 @@ type Origin struct {
 	Needed bool `json:"needed,omitzero"`
 	// MissionBudget is the budget of the whole mission, in US dollars.
 	MissionBudget float64 `json:"mission_budget,omitzero"`
+	// Workflow names the workflow whose firing started the run, or its mission.
+	Workflow string `json:"workflow,omitzero"`
 	// Project, Session and Private become the run's, and its tools'.
 	Project string `json:"project,omitzero"`
 	Session string `json:"session,omitzero"`

@@ -8,8 +8,8 @@ const (
 	EventPlaceholder = "{event}"
 	// EnvEvent holds the same text.
 	EnvEvent = "RUNWALL_EVENT"
-	// WorkflowLabel holds the workflow's name.
-	WorkflowLabel = "workflow"
+	// WorkflowLabel holds the workflow's name, and gives a run the limits of the scenario routine.
+	WorkflowLabel = "runwall/workflow"
 )
 
 // MaxCalendar bounds an iCalendar file or feed.

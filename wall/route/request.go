@@ -40,9 +40,12 @@ func ReadBody(c *fiber.Ctx, limit schemas.ByteSize) ([]byte, error) {
 }
 
 // Decode reads a JSON body. It refuses a key that T does not have, so that a misspelt limit is never ignored.
-func Decode[T any](c *fiber.Ctx) (T, error) {
+func Decode[T any](c *fiber.Ctx) (T, error) { return DecodeUpTo[T](c, MaxJSONBody) }
+
+// DecodeUpTo is Decode for a body that carries a file.
+func DecodeUpTo[T any](c *fiber.Ctx, limit schemas.ByteSize) (T, error) {
 	var value T
-	body, err := ReadBody(c, MaxJSONBody)
+	body, err := ReadBody(c, limit)
 	if err != nil {
 		return value, err
 	}

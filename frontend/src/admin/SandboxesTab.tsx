@@ -137,7 +137,7 @@ function warningFor(boxes: readonly Sandbox[]): string {
   const named = runs.slice(0, MAX_NAMED).join(", ") + (runs.length > MAX_NAMED ? " and more" : "");
   const work =
     runs.length > 0 ? `This interrupts ${formatPlural(runs.length, "run")}: ${named}.` : "No run is at work.";
-  const workspaces = boxes.filter((box) => box.scenario !== "run");
+  const workspaces = boxes.filter((box) => !box.one_run);
   if (workspaces.length === 0) return work;
   const lost = workspaces.filter((box) => !box.keeps_files).length;
   const files = lost > 0 ? `The files of ${formatPlural(lost, "workspace")} are deleted.` : "Their files are kept.";

@@ -28,6 +28,9 @@ func (d *Dispatcher) Settings() *settings.Store { return d.settings }
 
 // applySettings fills in the operator's defaults, after the definition's.
 func (p *plan) applySettings(current *settings.Settings) {
+	if p.spec.Labels[schemas.WorkflowLabel] != "" {
+		p.spec.Limits = specfill.FillLimits(p.spec.Limits, current.Scenarios[schemas.ScenarioRoutine])
+	}
 	p.spec.Limits = specfill.FillLimits(p.spec.Limits, current.Defaults)
 	ready.GiveEffort(&p.spec, current.Effort)
 	p.maxAgents = current.AgentsPerUser

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json/v2"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/runwall/runwall/ingest/redact"
+	"github.com/runwall/runwall/runner/control/internal/errand"
 	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/missionfile"
 	"github.com/runwall/runwall/runner/control/workdir"
@@ -22,6 +24,7 @@ const maxPlanSize = 512 * schemas.KiB
 type plan struct {
 	Caller schemas.Caller    `json:"caller"`
 	File   *missionfile.File `json:"file"`
+	Errand errand.Errand     `json:"errand,omitzero"`
 }
 
 // storedPlan is encrypted, since a step's command may hold a key. It is kept until the mission ends.
@@ -33,7 +36,15 @@ type storedPlan struct {
 
 // Start checks a mission file, each step as dispatch will, and starts the mission. A file that is
 // refused starts nothing.
-func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request schemas.MissionRequest) (none schemas.Mission, _ error) {
+func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request schemas.MissionRequest) (schemas.Mission, error) {
+	id, err := m.cfg.IDs.Next(ctx)
+	if err != nil {
+		return schemas.Mission{}, err
+	}
+	return m.start(ctx, caller, id, request, errand.Errand{})
+}
+
+func (m *Missions) start(ctx context.Context, caller schemas.Caller, id string, request schemas.MissionRequest, e errand.Errand) (none schemas.Mission, _ error) {
 	if err := caller.May(schemas.RightAct); err != nil {
 		return none, err
 	}
@@ -57,10 +68,6 @@ func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request sch
 	if len(running) >= maxRunning {
 		return none, schemas.Limitedf("a tenant may have %d missions running: wait for one to end, or stop one", maxRunning)
 	}
-	id, err := m.cfg.IDs.Next(ctx)
-	if err != nil {
-		return none, err
-	}
 	masked, err := m.cfg.Dispatcher.Masked(ctx, caller.Tenant)
 	if err != nil {
 		return none, err
@@ -74,7 +81,7 @@ func (m *Missions) Start(ctx context.Context, caller schemas.Caller, request sch
 		mission.Steps = append(mission.Steps, schemas.Step{Name: step.Name, Needs: step.Needs, Status: schemas.StepWaiting})
 	}
 	key := missionKey(caller.Tenant, mission.ID)
-	if err := m.writePlan(ctx, key, plan{caller, file}); err != nil {
+	if err := m.writePlan(ctx, key, plan{caller, file, e}); err != nil && !errors.Is(err, state.ErrExists) { // A crash may have left it.
 		return none, err
 	}
 	if err := m.missions.Create(ctx, key, mission); err != nil {

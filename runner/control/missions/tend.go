@@ -174,6 +174,7 @@ func (m *Missions) dispatch(ctx context.Context, mission *schemas.Mission, p pla
 	if err != nil {
 		return schemas.Run{}, err
 	}
+	p.Errand.Apply(&spec, &origin)
 	return m.cfg.Dispatcher.DispatchStep(ctx, p.Caller, runOf(i), spec, origin)
 }
 

@@ -29,7 +29,7 @@ func (s *Service) List(ctx context.Context, caller schemas.Caller, f schemas.San
 	found, err := s.find(ctx, caller, f)
 	for i := range found {
 		box := &found[i]
-		if box.Scenario != schemas.ScenarioRun {
+		if !box.OneRun {
 			continue
 		}
 		start, err := s.Record.Start(ctx, schemas.System(box.Tenant), schemas.RunID(box.ID))
@@ -74,7 +74,7 @@ func (s *Service) end(ctx context.Context, caller schemas.Caller, box *schemas.S
 	if err := s.Dispatcher.Settings().Journal.Note(ctx, caller, schemas.Amendment{What: what, From: box.Status, To: "ended"}); err != nil {
 		return err
 	}
-	if box.Scenario != schemas.ScenarioRun {
+	if !box.OneRun {
 		return s.Workspaces.End(ctx, caller, workspaces.Ref{Tenant: box.Tenant, ID: box.ID})
 	}
 	_, err := s.Dispatcher.End(ctx, box.Tenant, schemas.RunID(box.ID), dispatch.StoppedBy("the operator"))
@@ -107,7 +107,7 @@ func (s *Service) find(ctx context.Context, caller schemas.Caller, f schemas.San
 	for i := range runs {
 		if run := &runs[i]; run.Workspace == "" && run.Class != schemas.ClassExternal {
 			found = append(found, schemas.Sandbox{
-				ID: string(run.ID), Name: run.Name, Scenario: schemas.ScenarioRun, Status: string(run.Status),
+				ID: string(run.ID), Name: run.Name, Scenario: scenarioOf(run), OneRun: true, Status: string(run.Status),
 				Tenant: run.Tenant, User: run.User, Runner: run.Runner,
 				CreatedAt: run.DispatchedAt, Interrupts: append([]string{run.Name}, within[string(run.ID)]...),
 			})
@@ -118,6 +118,13 @@ func (s *Service) find(ctx context.Context, caller schemas.Caller, f schemas.San
 		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
 	return found, nil
+}
+
+func scenarioOf(run *schemas.Run) schemas.Scenario {
+	if run.Labels[schemas.WorkflowLabel] != "" {
+		return schemas.ScenarioRoutine
+	}
+	return schemas.ScenarioRun
 }
 
 func check(f schemas.SandboxFilter) error {

@@ -26,6 +26,7 @@ type storedPage struct {
 	Version   int              `json:"version"`
 	UpdatedBy string           `json:"updated_by"`
 	UpdatedAt time.Time        `json:"updated_at"`
+	Ticks     []Ticked         `json:"ticks,omitzero"`
 }
 
 func (p *storedPage) shown(name string) schemas.SessionPage {
@@ -39,6 +40,7 @@ func (p *storedPage) shown(name string) schemas.SessionPage {
 }
 
 func (p *storedPage) set(text, user string) {
+	p.noteTicks(text, user)
 	p.Text, p.Version, p.UpdatedBy, p.UpdatedAt = []byte(text), p.Version+1, user, now()
 }
 

@@ -4,7 +4,7 @@ import "github.com/spf13/cobra"
 
 // AddCommands adds every client command to root.
 func AddCommands(root *cobra.Command) {
-	AddSection(root, "Run and watch:", runCommands(), topCommands(), pipeCommands(), missionCommands(), workspaceCommands(), sessionCommands(), appCommands(), changesCommands(), inboxCommands())
+	AddSection(root, "Run and watch:", runCommands(), topCommands(), pipeCommands(), missionCommands(), workflowCommands(), workspaceCommands(), sessionCommands(), appCommands(), changesCommands(), inboxCommands())
 	AddSection(root, "Look back:", historyCommands(), auditCommands(), screenCommands(), recordingCommands(), mcpCommands())
 	AddSection(root, "Set up:", loginCommands(), projectCommands(), definitionCommands(), imageCommands(), secretCommands(), alertCommands(), botCommands(), budgetCommands(), creditCommands(), identityCommands(), runnerCommands(), adminCommands())
 	addExamples(root)

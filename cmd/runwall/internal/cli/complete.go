@@ -64,6 +64,7 @@ func offers() map[string]offer {
 		}, func(s schemas.Session) (string, string) { return short(s.ID), s.Title }),
 		"snapshot": offerOf(func(c *client.Client, ctx context.Context) ([]schemas.Snapshot, error) { return c.Snapshots(ctx, "") },
 			func(s schemas.Snapshot) (string, string) { return s.Name, s.WorkspaceName }),
+		"workflow": offerOf((*client.Client).Workflows, func(w schemas.Workflow) (string, string) { return w.Name, triggerText(&w) }),
 		"workspace": offerOf(func(c *client.Client, ctx context.Context) ([]schemas.Workspace, error) { return c.Workspaces(ctx, "") },
 			func(w schemas.Workspace) (string, string) { return w.Name, string(w.Status) }),
 	}

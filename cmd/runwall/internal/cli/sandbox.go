@@ -72,7 +72,7 @@ func harmOfEnding(box *schemas.Sandbox) (harm []string) {
 		harm = append(harm, "close the app's link until its owner reopens its session")
 	}
 	switch {
-	case box.Scenario == schemas.ScenarioRun:
+	case box.OneRun:
 		return harm
 	case box.KeepsFiles:
 		return append(harm, "stop the workspace with its servers, and keep its files")

@@ -12,6 +12,7 @@ import (
 	ics "github.com/arran4/golang-ical"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const (
@@ -134,9 +135,9 @@ func (e entry) cancelled() bool {
 func (r *reader) event(e entry, master properties, changes []entry) (event Event, err error) {
 	text := func(name string, most int) string {
 		if e.replaces != "" && e.all(name) == nil { // Outlook leaves out what has not changed.
-			return fmt.Sprintf("%.*s", most, master.text(name))
+			return clip.Runes(master.text(name), most)
 		}
-		return fmt.Sprintf("%.*s", most, e.text(name))
+		return clip.Runes(e.text(name), most)
 	}
 	event = Event{Title: text("SUMMARY", maxTitle), Description: text("DESCRIPTION", maxDescription), Location: text("LOCATION", maxTitle)}
 	start := e.all("DTSTART")

@@ -1,0 +1,50 @@
+import { button, expect, expectAccessible, test } from "./support";
+
+test("a workflow is made, fired, given other triggers and deleted on its pages", async ({ page, tenant }) => {
+  tenant.runwall(["agent", "save", "-"], JSON.stringify({ name: "echo", command: ["echo", "{prompt}"] }));
+  await page.goto("/dashboard/workflows");
+  await button(page, "New workflow").click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Name").fill("nightly");
+  await dialog.getByLabel("Schedule").fill("0 3 30 2 *");
+  await dialog.getByLabel("Time zone").fill("Europe/Berlin");
+  await dialog.getByLabel("Agent", { exact: true }).selectOption("echo");
+  await dialog.getByLabel("Prompt").fill("<b>Tidy up</b>");
+  await button(dialog, "Save").click();
+  await expect(dialog.getByRole("alert")).toContainText("never comes");
+  await expectAccessible(page);
+  await dialog.getByLabel("Schedule").fill("0 3 29 2 *");
+  await button(dialog, "Save").click();
+
+  const when = page.getByRole("region", { name: "When it fires" });
+  await expect(when).toContainText("0 3 29 2 * in Europe/Berlin");
+  await expect(page.getByRole("region", { name: "What it starts" })).toContainText("<b>Tidy up</b>");
+  await button(page, "Fire now").click();
+  await expect(page.getByRole("table", { name: "Firings" })).toContainText(/by hand: owner.*Completed.*Run \w{8}/);
+
+  await button(page, "Edit").click();
+  await dialog.getByLabel("Trigger").selectOption("file");
+  const events = ["SUMMARY:Grüße\nDTSTART:20990101T090000Z", "SUMMARY:Odd\nDTSTART;TZID=Mars:20990101T090000"];
+  const file = `\ufeffBEGIN:VCALENDAR\n${events.map((e) => `BEGIN:VEVENT\n${e}\nEND:VEVENT\n`).join("")}END:VCALENDAR\n`;
+  await dialog
+    .getByLabel("Calendar file")
+    .setInputFiles({ name: "team.ics", mimeType: "text/calendar", buffer: Buffer.from(file, "utf16le") });
+  await button(dialog, "Save").click();
+  await expect(when).toContainText("Grüße");
+  await expect(page.getByText('"Odd" never fires')).toBeVisible();
+  await expectAccessible(page);
+
+  await button(page, "Edit").click();
+  await dialog.getByLabel("Trigger").selectOption("webhook");
+  await button(dialog, "Save").click();
+  await expect(dialog.getByRole("textbox")).toHaveValue(/^whsec_/);
+  await button(dialog, "Done").click();
+  await expect(when).toContainText("/hooks/workflows/");
+  await button(page, "Pause").click();
+  await expect(button(page, "Resume")).toBeVisible();
+  await button(page, "Delete").click();
+  await button(dialog, "Delete").click();
+  await expect(page.getByText("No workflows yet")).toBeVisible();
+  await button(page, "Journal").click();
+  await expect(dialog).toContainText(/deleted.*paused.*nightly kind/);
+});

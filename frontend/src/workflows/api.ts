@@ -1,0 +1,35 @@
+import { api, type RequestOptions } from "../api/http";
+import { queryClient } from "../api/queries";
+import type { Workflow } from "../api/wire.gen";
+import { shortId } from "../ui/format";
+
+export const REFRESH_MS = 2000;
+export const JOURNAL_PATH = "/workflow-journal";
+
+/** A workflow's path, in the dashboard and in the API alike. */
+export function workflowPath(name: string, rest = ""): string {
+  return `/workflows/${encodeURIComponent(name)}${rest}`;
+}
+
+/** Calls a route that changes a workflow, and has all that shows workflows read again. */
+export async function changeWorkflow<T = Workflow>(path: string, options: RequestOptions): Promise<T> {
+  const answer = await api<T>(path, options);
+  void queryClient.invalidateQueries({ queryKey: ["workflows"] });
+  void queryClient.invalidateQueries({ queryKey: ["journal", JOURNAL_PATH] });
+  return answer;
+}
+
+/** What makes a workflow fire, in a few words. */
+export function triggerText({ trigger, calendar }: Workflow): string {
+  const only = trigger.match ? ` with “${trigger.match}”` : "";
+  switch (trigger.kind) {
+    case "schedule":
+      return `${trigger.cron} in ${trigger.zone}`;
+    case "task":
+      return `Ticks${only} in ${trigger.page} of ${shortId(trigger.session ?? "")}`;
+    case "calendar":
+      return `Events${only} ${calendar?.host ? `at ${calendar.host}` : "of a file"}`;
+    default:
+      return "A signed webhook";
+  }
+}

@@ -1,0 +1,135 @@
+package workflows
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json/v2"
+	"errors"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/tend"
+	"github.com/runwall/runwall/runner/control/workflows/internal/calendar"
+	"github.com/runwall/runwall/runner/control/workflows/internal/feed"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	// maxEvents bounds a calendar as it is stored, which is part of the workflow's value.
+	maxEvents     = 384 * schemas.KiB
+	readFeedEvery = 5 * time.Minute
+)
+
+// reading is a calendar that has just been read.
+type reading struct {
+	schemas.WorkflowCalendar
+	feed string
+	// events is the calendar as gzipped JSON.
+	events []byte
+}
+
+// readCalendar reads a feed or a file, and returns nil for neither. It keeps the events that may still fire.
+func (s *Service) readCalendar(ctx context.Context, address string, file []byte, catchUp schemas.Duration) (_ *reading, err error) {
+	if address == "" && file == nil {
+		return nil, nil
+	}
+	read := &reading{feed: address}
+	if address != "" {
+		if read.Host, file, err = feed.Fetch(ctx, s.cfg.Guard, address); err != nil {
+			return nil, err
+		}
+	}
+	parsed, warnings, err := calendar.Parse(file, now().Add(-time.Duration(catchUp)))
+	if err != nil {
+		return nil, err
+	}
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	if err := cmp.Or(json.MarshalWrite(zip, parsed, json.Deterministic(true)), zip.Close()); err != nil {
+		return nil, err
+	} else if packed.Len() > int(maxEvents) {
+		return nil, schemas.TooLargef("the calendar's events that are not over take more than %s, compressed: give the workflow a calendar of its own", maxEvents)
+	}
+	read.events, read.Events, read.Warnings, read.ReadAt = packed.Bytes(), len(parsed.Events), warnings, now()
+	return read, nil
+}
+
+func (s *Service) takeCalendar(w *stored, read *reading) {
+	w.Calendar, w.Events, w.Sealed = &read.WorkflowCalendar, s.cfg.Key.Seal(w.place(), read.events), nil
+	if read.feed != "" {
+		w.Sealed = s.cfg.Key.Seal(w.place(), []byte(read.feed))
+	}
+}
+
+func (s *Service) calendarOf(w *stored) (c calendar.Calendar, _ error) {
+	packed, err := s.cfg.Key.Open(w.place(), w.Events)
+	if err != nil {
+		return c, schemas.Conflictf("give the workflow its calendar again: %v", err)
+	}
+	zip, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		err = json.UnmarshalRead(zip, &c)
+	}
+	return c, err
+}
+
+// Refresh reads a workflow's feed now. A failure to is in the answer's calendar.
+func (s *Service) Refresh(ctx context.Context, caller schemas.Caller, name string) (none schemas.Workflow, _ error) {
+	w, err := s.findToAct(ctx, caller, name)
+	if err != nil {
+		return none, err
+	} else if !w.hasFeed() {
+		return none, schemas.Conflictf("the workflow %s has no feed", w.Name)
+	}
+	w, err = s.refresh(ctx, &w)
+	return s.shown(&w), err
+}
+
+func (w *stored) hasFeed() bool { return w.Calendar != nil && w.Calendar.Host != "" }
+
+func (s *Service) refresh(ctx context.Context, before *stored) (stored, error) {
+	var read *reading
+	address, failure := s.cfg.Key.Open(before.place(), before.Sealed)
+	if failure == nil {
+		read, failure = s.readCalendar(ctx, string(address), nil, before.Trigger.CatchUp)
+	}
+	return s.update(ctx, before, func(w *stored) error {
+		switch {
+		case !bytes.Equal(w.Sealed, before.Sealed): // It has been read meanwhile, or given another.
+			return state.ErrUnchanged
+		case failure != nil:
+			w.Calendar.Error = failure.Error()
+			return nil
+		}
+		s.takeCalendar(w, read)
+		return s.lookAhead(w)
+	})
+}
+
+// ReadFeeds keeps the calendars that have a feed up to date, until ctx ends. It is apart from Tend, so that a slow server holds up no firing.
+func (s *Service) ReadFeeds(ctx context.Context) error {
+	due := tend.NewSet[string]()
+	read := func(ctx context.Context, key string) (time.Duration, error) {
+		w, _, err := s.workflows.Get(ctx, key)
+		if errors.Is(err, state.ErrNotFound) || err == nil && (!w.hasFeed() || w.Paused) {
+			return 0, nil
+		} else if err == nil {
+			_, err = s.refresh(ctx, &w)
+		}
+		return readFeedEvery, err
+	}
+	return due.Run(ctx, s.cfg.Bus.Logger, read, func(ctx context.Context) error {
+		return s.workflows.Watch(ctx, "", func(key string, w *stored) {
+			if w == nil || !w.hasFeed() || w.Paused {
+				return
+			}
+			wait := readFeedEvery
+			if w.Calendar.Error == "" {
+				wait -= max(0, time.Since(w.Calendar.ReadAt))
+			}
+			due.Add(key, wait)
+		})
+	})
+}

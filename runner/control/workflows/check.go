@@ -1,0 +1,150 @@
+package workflows
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/missionfile"
+	"github.com/runwall/runwall/runner/control/workflows/internal/schedule"
+	"github.com/runwall/runwall/runner/control/workflows/internal/wallclock"
+	"github.com/runwall/runwall/schemas"
+)
+
+const (
+	// maxPrompt leaves room for an event in the one argument that a prompt is.
+	maxPrompt  = 32 * schemas.KiB
+	maxMission = 128 * schemas.KiB
+	maxMatch   = 200
+
+	leastCatchUp = schemas.Duration(time.Minute)
+	usualCatchUp = schemas.Duration(time.Hour)
+	mostCatchUp  = schemas.Duration(7 * 24 * time.Hour)
+)
+
+var triggerKeys = map[schemas.TriggerKind][]string{
+	schemas.TriggerSchedule: {"cron", "zone", "catch_up"},
+	schemas.TriggerWebhook:  {"new_secret"},
+	schemas.TriggerTask:     {"session", "page", "match"},
+	schemas.TriggerCalendar: {"feed", "file", "zone", "catch_up", "match"},
+}
+
+// checkTrigger also fills in the defaults.
+func checkTrigger(r *schemas.WorkflowRequest) (err error) {
+	t := &r.Trigger
+	takes, known := triggerKeys[t.Kind]
+	if !known {
+		return schemas.Invalidf("a workflow needs a trigger of the kind schedule, webhook, task or calendar, not %.40q", t.Kind)
+	}
+	for key, given := range map[string]bool{
+		"cron": t.Cron != "", "zone": t.Zone != "", "catch_up": t.CatchUp != 0, "session": t.Session != "", "page": t.Page != "",
+		"match": t.Match != "", "feed": r.Feed != "", "file": r.File != nil, "new_secret": r.NewSecret,
+	} {
+		if given && !slices.Contains(takes, key) {
+			return schemas.Invalidf("a trigger of the kind %s takes no %s", t.Kind, key)
+		}
+	}
+	if slices.Contains(takes, "catch_up") {
+		if t.CatchUp = cmp.Or(t.CatchUp, usualCatchUp); t.CatchUp < leastCatchUp || t.CatchUp > mostCatchUp {
+			return schemas.Invalidf("catch_up must be from %s to %s", leastCatchUp, mostCatchUp)
+		}
+	}
+	switch t.Zone = strings.TrimSpace(t.Zone); {
+	case len(t.Match) > maxMatch:
+		return schemas.Invalidf("match may have %d bytes at most", maxMatch)
+	case r.Feed != "" && r.File != nil:
+		return schemas.Invalidf("a calendar is a feed or a file, not both")
+	case t.Kind == schemas.TriggerTask && (t.Session == "" || t.Page == ""):
+		return schemas.Invalidf("a trigger of the kind task needs a session, and the page that is its task list")
+	case t.Kind == schemas.TriggerSchedule:
+		t.Cron, t.Zone = strings.Join(strings.Fields(t.Cron), " "), cmp.Or(t.Zone, "UTC")
+		_, err = schedule.Parse(t.Cron, t.Zone)
+	default:
+		_, err = wallclock.Load(t.Zone)
+	}
+	return err
+}
+
+// checkWork refuses what could never start. Maintenance, plans and budgets are for each firing to meet.
+func (s *Service) checkWork(ctx context.Context, caller schemas.Caller, name string, spec *schemas.WorkflowSpec) error {
+	forAgent := spec.Model != "" || spec.Prompt != "" || spec.CodeExecution != nil || spec.Timeout != 0 || spec.Push != "" || spec.PullRequest
+	switch {
+	case (spec.Agent == "") == (spec.Mission == ""):
+		return schemas.Invalidf("a workflow starts either an agent or a mission: give one of them")
+	case spec.Mission != "" && forAgent:
+		return schemas.Invalidf("a mission's steps have their own model, prompt, code_execution, timeout, push and pull_request")
+	case len(spec.Prompt) > int(maxPrompt) || len(spec.Mission) > int(maxMission):
+		return schemas.TooLargef("a workflow's prompt may have %s, and its mission %s", maxPrompt, maxMission)
+	}
+	runs, err := runsOf(name, spec)
+	if err == nil {
+		err = cmp.Or(schemas.CheckBudget(spec.Budget), s.checkProject(ctx, caller, spec.Project, runs))
+	}
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if strings.Count(run.Prompt, schemas.EventPlaceholder) > 1 {
+			return schemas.Invalidf("a prompt may hold %s once", schemas.EventPlaceholder)
+		}
+		if _, err := s.cfg.Dispatcher.Checked(ctx, caller, run); err != nil && schemas.StatusOf(err) != http.StatusServiceUnavailable {
+			return err
+		}
+	}
+	return nil
+}
+
+// runsOf returns the run of a workflow's agent, or those of its mission's steps.
+func runsOf(name string, spec *schemas.WorkflowSpec) (runs []schemas.RunSpec, _ error) {
+	if spec.Agent != "" {
+		return []schemas.RunSpec{agentRun(name, spec)}, nil
+	}
+	file, err := missionfile.Parse([]byte(spec.Mission))
+	if err != nil {
+		return nil, err
+	}
+	if folders := file.Folders(); len(folders) > 0 {
+		return nil, file.BlameCopy(folders[0], schemas.Invalidf("nobody is there to send a workflow's mission a copy: give a repo"))
+	}
+	for _, step := range file.Steps {
+		if step.Repo == "" && step.Workspace == "" {
+			step.Repo, step.RepoSecret = cmp.Or(spec.Repo, file.Repo), cmp.Or(spec.RepoSecret, file.RepoSecret)
+		}
+		if step.Repo == "" && len(step.Needs) > 0 { // It may get the repository of a step before it.
+			step.Push, step.PullRequest = "", false
+		}
+		step.Workspace = "" // It may be down now.
+		runs = append(runs, step.RunSpec)
+	}
+	return runs, nil
+}
+
+func agentRun(name string, spec *schemas.WorkflowSpec) schemas.RunSpec {
+	return schemas.RunSpec{
+		Name: name, Agent: spec.Agent, Model: spec.Model, Prompt: spec.Prompt, CodeExecution: spec.CodeExecution, Limits: schemas.Limits{Timeout: spec.Timeout},
+		Repo: spec.Repo, RepoSecret: spec.RepoSecret, Push: spec.Push, PullRequest: spec.PullRequest, Budget: spec.Budget,
+	}
+}
+
+// checkProject holds a workflow to a session's rules: only a member acts, and only with the project's agents.
+func (s *Service) checkProject(ctx context.Context, caller schemas.Caller, name string, runs []schemas.RunSpec) error {
+	project, err := s.cfg.Projects.Get(ctx, caller, name)
+	if isGone(err) {
+		return schemas.Invalidf("there is no project %.80q", name)
+	} else if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if run.Agent != "" && !project.Offers(run.Agent) {
+			return schemas.Invalidf("%.80q is not an agent of the project %s, which has %s", run.Agent, name, strings.Join(project.Agents, ", "))
+		}
+	}
+	return s.cfg.Projects.MayAct(ctx, caller, name)
+}
+
+func isGone(err error) bool {
+	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
+}

@@ -1,0 +1,145 @@
+package workflows
+
+import (
+	"cmp"
+	"context"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/runwall/runwall/runner/control/workflows/internal/hook"
+	"github.com/runwall/runwall/runner/control/workflows/internal/timetable"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
+	"github.com/runwall/runwall/stream/state"
+)
+
+const (
+	maxWorkflows = 200
+	// maxNoted is how many characters of a value the journal keeps.
+	maxNoted = 200
+)
+
+// Save makes a workflow, or replaces its spec. From now on it runs as the caller.
+func (s *Service) Save(ctx context.Context, caller schemas.Caller, name string, request schemas.WorkflowRequest) (none schemas.Workflow, _ error) {
+	if err := cmp.Or(caller.May(schemas.RightAct), schemas.CheckName("a workflow's", name)); err != nil {
+		return none, err
+	}
+	request.Project = cmp.Or(request.Project, schemas.DefaultProject)
+	if err := cmp.Or(checkTrigger(&request), s.checkWork(ctx, caller, name, &request.WorkflowSpec)); err != nil {
+		return none, err
+	}
+	lastTick, err := s.findTaskList(ctx, caller, &request.Trigger)
+	if err != nil {
+		return none, err
+	}
+	read, err := s.readCalendar(ctx, request.Feed, request.File, request.Trigger.CatchUp)
+	if err != nil {
+		return none, err
+	}
+	var amendments []schemas.Amendment
+	var secret string
+	w, err := s.workflows.Upsert(ctx, key(caller.Tenant, name), func(w *stored) (err error) {
+		before := *w
+		if w.ID == "" {
+			err = s.begin(ctx, caller.Tenant, name, w)
+		} else {
+			err = s.mayChange(ctx, caller, w)
+		}
+		if err != nil {
+			return err
+		}
+		w.WorkflowSpec, w.User, w.Caller, w.UpdatedAt = request.WorkflowSpec, caller.User, caller, now()
+		if w.Trigger != before.Trigger {
+			w.Cursor = timetable.Cursor{Floor: w.UpdatedAt, Through: w.UpdatedAt}
+		}
+		if w.Trigger.Session != before.Trigger.Session || w.Trigger.Page != before.Trigger.Page {
+			w.Tick = lastTick
+		}
+		if w.Trigger.Kind != before.Trigger.Kind {
+			w.Sealed, w.Events, w.Calendar = nil, nil, nil
+		}
+		if secret = ""; w.Trigger.Kind == schemas.TriggerWebhook && (w.Sealed == nil || request.NewSecret) {
+			secret = hook.NewSecret()
+			w.Sealed = s.cfg.Key.Seal(w.place(), []byte(secret))
+		}
+		if read != nil {
+			s.takeCalendar(w, read)
+		} else if w.Trigger.Kind == schemas.TriggerCalendar && w.Events == nil {
+			return schemas.Invalidf("a calendar needs the address of a feed, or a file")
+		}
+		amendments = amend(&before, w, &request)
+		return s.lookAhead(w)
+	})
+	if err != nil {
+		return none, err
+	}
+	shown := s.shown(&w)
+	if shown.Secret = secret; amendments != nil {
+		err = s.journal.Note(ctx, caller, amendments...)
+	}
+	return shown, err
+}
+
+func (s *Service) begin(ctx context.Context, tenant schemas.TenantID, name string, w *stored) error {
+	all, err := s.workflows.Entries(ctx, state.Key(tenant))
+	if len(all) >= maxWorkflows {
+		return schemas.Limitedf("a tenant may have %d workflows: delete one first", maxWorkflows)
+	}
+	id, idErr := s.cfg.IDs.Next(ctx)
+	w.ID, w.Tenant, w.Name, w.CreatedAt = id, tenant, name, now()
+	return errors.Join(err, idErr)
+}
+
+// findTaskList gives a trigger its session's whole id, and returns the id of the list's last tick.
+func (s *Service) findTaskList(ctx context.Context, caller schemas.Caller, t *schemas.Trigger) (lastTick string, _ error) {
+	if t.Kind != schemas.TriggerTask {
+		return "", nil
+	}
+	session, ticks, err := s.cfg.Sessions.Ticks(ctx, caller, t.Session, t.Page)
+	if t.Session = session; len(ticks) > 0 {
+		lastTick = ticks[len(ticks)-1].ID
+	}
+	return lastTick, err
+}
+
+// amend lists what a request has changed. A prompt or a mission is noted by its beginning.
+func amend(before, after *stored, request *schemas.WorkflowRequest) (amendments []schemas.Amendment) {
+	if before.ID == "" {
+		return []schemas.Amendment{{What: after.Name, To: string(after.Trigger.Kind)}}
+	}
+	from, to := fields(before), fields(after)
+	if request.NewSecret {
+		to["secret"] = "replaced"
+	} else if request.Feed != "" || request.File != nil {
+		to["calendar"] = cmp.Or(after.Calendar.Host, "a new file")
+	}
+	keys := maps.Clone(from)
+	maps.Copy(keys, to)
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if from[key] != to[key] {
+			amendments = append(amendments, schemas.Amendment{
+				What: after.Name + " " + key, From: clip.Runes(from[key], maxNoted), To: clip.Runes(to[key], maxNoted),
+			})
+		}
+	}
+	return amendments
+}
+
+// fields returns a workflow's settings as text, by their keys in JSON.
+func fields(w *stored) map[string]string {
+	var values map[string]any
+	for _, part := range []any{w.WorkflowSpec, w.Trigger} {
+		encoded, _ := json.Marshal(part) // It came as JSON.
+		_ = json.Unmarshal(encoded, &values)
+	}
+	texts := map[string]string{"user": w.User}
+	for key, value := range values {
+		if key != "trigger" {
+			texts[key] = fmt.Sprint(value)
+		}
+	}
+	return texts
+}

@@ -1,0 +1,235 @@
+// Package workflows starts agents and missions unattended. schemas/formats/workflows.md describes what it stores.
+//
+// A workflow is one value in a table, with the firings that have not ended. A firing has a key that is named for its
+// cause, and is added only if neither that value nor the history has the key. It has the id of its run or mission
+// from then on. So whichever process tends the workflow, before or after a crash, each cause starts one thing.
+package workflows
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/runwall/runwall/runner/control/definitions"
+	"github.com/runwall/runwall/runner/control/dispatch"
+	"github.com/runwall/runwall/runner/control/missions"
+	"github.com/runwall/runwall/runner/control/netguard"
+	"github.com/runwall/runwall/runner/control/projects"
+	"github.com/runwall/runwall/runner/control/secrets"
+	"github.com/runwall/runwall/runner/control/sessions"
+	"github.com/runwall/runwall/runner/control/workflows/internal/timetable"
+	"github.com/runwall/runwall/runner/control/workspaces"
+	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/stream/bus"
+	"github.com/runwall/runwall/stream/journal"
+	"github.com/runwall/runwall/stream/record"
+	"github.com/runwall/runwall/stream/state"
+)
+
+// HookPath begins the address of each webhook. The tenant and the workflow's name follow.
+const HookPath = "/hooks/workflows"
+
+// ErrNotFound answers for a workflow that never was, and for another tenant's.
+var ErrNotFound = schemas.NotFoundf("workflow not found")
+
+// Config is what a Service works with.
+type Config struct {
+	Bus         *bus.Bus
+	IDs         *state.IDs
+	Key         *secrets.Key
+	Record      *record.Record
+	Definitions *definitions.Store
+	Dispatcher  *dispatch.Dispatcher
+	Projects    *projects.Store
+	Workspaces  *workspaces.Service
+	Sessions    *sessions.Service
+	Missions    *missions.Missions
+	Guard       netguard.Guard
+	// Users lists the people of the caller's tenant.
+	Users func(context.Context, schemas.Caller) ([]schemas.User, error)
+	// PublicURL begins the address of each webhook.
+	PublicURL string
+}
+
+// Service holds the workflows of every tenant.
+type Service struct {
+	cfg       Config
+	workflows *state.Table[stored]
+	// history has the firings that have ended, and events the encrypted text of those that have not.
+	history *state.Table[schemas.Firing]
+	events  *state.Table[[]byte]
+	journal *journal.Journal
+}
+
+// stored is a workflow as the table has it.
+type stored struct {
+	schemas.Workflow
+	// Caller is its user as they were when they saved it.
+	Caller schemas.Caller `json:"caller"`
+	// Sealed is the webhook's secret or the feed's address, and Events the calendar; both are encrypted.
+	Sealed []byte           `json:"sealed,omitzero"`
+	Events []byte           `json:"events,omitzero"`
+	Cursor timetable.Cursor `json:"cursor,omitzero"`
+	// Stale says that its times have changed since Upcoming was worked out.
+	Stale bool `json:"stale,omitzero"`
+	// Tick is the id of the last tick of its task list that it has seen.
+	Tick string `json:"tick,omitzero"`
+	// Open are the firings that are not in the history yet, the oldest first. Fired counts all that it has had.
+	Open  []firing `json:"open"`
+	Fired int      `json:"fired"`
+}
+
+func key(tenant schemas.TenantID, name string) string { return state.Key(string(tenant), name) }
+
+func (w *stored) key() string { return key(w.Tenant, w.Name) }
+
+// place is what the workflow's encrypted values are bound to.
+func (w *stored) place() string { return "workflows/" + w.ID }
+
+// Open opens the workflows. One process of an installation must also run Tend, and one ReadFeeds.
+func Open(ctx context.Context, cfg Config) (*Service, error) {
+	s := &Service{cfg: cfg}
+	var errs [4]error
+	s.workflows, errs[0] = state.Open[stored](ctx, cfg.Bus, "workflows")
+	s.history, errs[1] = state.Open[schemas.Firing](ctx, cfg.Bus, "firings")
+	s.events, errs[2] = state.Open[[]byte](ctx, cfg.Bus, "firingevents", state.TTL(maxWait))
+	s.journal, errs[3] = journal.Open(ctx, cfg.Bus, "workflowjournal")
+	return s, errors.Join(errs[:]...)
+}
+
+// Close stops following the tables.
+func (s *Service) Close() error {
+	return errors.Join(s.workflows.Close(), s.history.Close(), s.events.Close(), s.journal.Close())
+}
+
+// List returns the tenant's workflows, by name.
+func (s *Service) List(ctx context.Context, caller schemas.Caller) (list []schemas.Workflow, _ error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return nil, err
+	}
+	all, err := s.workflows.List(ctx, state.Key(caller.Tenant))
+	for i := range all {
+		list = append(list, s.shown(&all[i]))
+	}
+	return list, err
+}
+
+// Get returns a workflow.
+func (s *Service) Get(ctx context.Context, caller schemas.Caller, name string) (schemas.Workflow, error) {
+	w, err := s.find(ctx, caller, name)
+	return s.shown(&w), err
+}
+
+// Journal returns who changed the tenant's workflows, the most recent first.
+func (s *Service) Journal(ctx context.Context, caller schemas.Caller) ([]schemas.JournalEntry, error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return nil, err
+	}
+	return s.journal.List(ctx, caller.Tenant)
+}
+
+// SetPaused stops a workflow from starting anything, or lets it again. The times that pass meanwhile never fire.
+func (s *Service) SetPaused(ctx context.Context, caller schemas.Caller, name string, paused bool) (schemas.Workflow, error) {
+	changed := false
+	w, err := s.act(ctx, caller, name, func(w *stored) error {
+		if changed = w.Paused != paused; !changed {
+			return state.ErrUnchanged
+		}
+		w.Paused, w.Cursor = paused, timetable.Cursor{Floor: w.Cursor.Ahead(now()), Through: now()}
+		return s.lookAhead(w)
+	})
+	if err == nil && changed {
+		words := map[bool]string{true: "paused", false: "active"}
+		err = s.journal.Note(ctx, caller, schemas.Amendment{What: name, From: words[!paused], To: words[paused]})
+	}
+	return s.shown(&w), err
+}
+
+// Delete removes a workflow with its history, and the firings that wait. What runs goes on, and its workspace stays.
+func (s *Service) Delete(ctx context.Context, caller schemas.Caller, name string) error {
+	w, err := s.findToAct(ctx, caller, name)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := s.workflows.Delete(ctx, w.key()); err != nil {
+		return err
+	}
+	past, err := s.history.Entries(ctx, w.historyPrefix())
+	return errors.Join(err, s.forget(ctx, past), s.journal.Note(ctx, caller, schemas.Amendment{What: name, From: string(w.Trigger.Kind), To: "deleted"}))
+}
+
+// HoldsNothingOf refuses while a project has workflows. It guards the project's deletion.
+func (s *Service) HoldsNothingOf(ctx context.Context, tenant schemas.TenantID, project string) error {
+	all, err := s.workflows.List(ctx, state.Key(tenant))
+	if slices.ContainsFunc(all, func(w stored) bool { return w.Project == project }) {
+		return schemas.Conflictf("the project %s has workflows: delete them first", project)
+	}
+	return err
+}
+
+func (s *Service) find(ctx context.Context, caller schemas.Caller, name string) (none stored, _ error) {
+	if err := caller.May(schemas.RightLook); err != nil {
+		return none, err
+	}
+	w, _, err := s.workflows.Get(ctx, key(caller.Tenant, name))
+	if errors.Is(err, state.ErrNotFound) {
+		err = ErrNotFound
+	}
+	return w, err
+}
+
+func (s *Service) findToAct(ctx context.Context, caller schemas.Caller, name string) (none stored, _ error) {
+	if err := caller.May(schemas.RightAct); err != nil {
+		return none, err
+	}
+	w, err := s.find(ctx, caller, name)
+	if err != nil {
+		return none, err
+	}
+	return w, s.mayChange(ctx, caller, &w)
+}
+
+// mayChange keeps a workflow to the members of its project, and to admins.
+func (s *Service) mayChange(ctx context.Context, caller schemas.Caller, w *stored) error {
+	if caller.May(schemas.RightManage) == nil {
+		return nil
+	}
+	return s.cfg.Projects.MayAct(ctx, caller, w.Project)
+}
+
+func (s *Service) act(ctx context.Context, caller schemas.Caller, name string, change func(*stored) error) (stored, error) {
+	w, err := s.findToAct(ctx, caller, name)
+	if err != nil {
+		return w, err
+	}
+	return s.update(ctx, &w, change)
+}
+
+// update changes a workflow, but not another that has taken its name since it was read.
+func (s *Service) update(ctx context.Context, read *stored, change func(*stored) error) (stored, error) {
+	w, err := s.workflows.Update(ctx, read.key(), func(w *stored) error {
+		if w.ID != read.ID {
+			return ErrNotFound
+		}
+		return change(w)
+	})
+	if errors.Is(err, state.ErrNotFound) {
+		err = ErrNotFound
+	}
+	return w, err
+}
+
+func (s *Service) shown(w *stored) schemas.Workflow {
+	shown := w.Workflow
+	if w.Trigger.Kind == schemas.TriggerWebhook {
+		shown.Hook = s.cfg.PublicURL + HookPath + "/" + string(w.Tenant) + "/" + w.Name
+	}
+	if current := w.current(); current != nil {
+		shown.Latest = &current.Firing
+	}
+	return shown
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
