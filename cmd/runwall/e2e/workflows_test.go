@@ -285,4 +285,23 @@ func TestAScheduleFiresOnceAcrossACrashAndSkipsMaintenance(t *testing.T) {
 	if runs := servertest.JSON[[]schemas.Run](t, owner, "ls"); len(runs) != 2 {
 		t.Errorf("want one run of each workflow, got %+v", runs)
 	}
+	operator.Must(t, "admin", "maintenance", "off")
+	checkAWorkflowsPayer(t, operator)
+}
+
+func checkAWorkflowsPayer(t *testing.T, operator *servertest.Server) {
+	feedOK(t, operator.User, "plans: [{name: talk, sandboxes: false}]", "admin", "plan", "save", "-")
+	owner, _ := tenantOnPlan(t, operator, "talk")
+	ada := addMember(t, withShell(t, owner), "ada")
+	ada.Must(t, "project", "create", "adas")
+	ada.Must(t, "project", "add", "adas", "owner")
+	setWorkflow(t, owner, "talks", "true", "--webhook")
+	setWorkflow(t, owner, "executes", "true", "--webhook", "--code-execution")
+	feedOK(t, owner, "steps: [{name: one, command: ['true']}]", "workflow", "set", "paid", "--webhook", "--mission", "-", "--project", "adas")
+	for _, name := range []string{"talks", "executes", "paid"} {
+		owner.Must(t, "workflow", "fire", name)
+	}
+	wantFirings(t, owner, "talks", "completed")
+	wantSkipped(t, wantFirings(t, owner, "executes", "skipped")[0], "talk")
+	wantFirings(t, owner, "paid", "completed")
 }

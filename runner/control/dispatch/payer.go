@@ -20,8 +20,12 @@ func (d *Dispatcher) UsePlans(store *plans.Store, fitter *meters.Meters) {
 // Plans returns the plans that the gate enforces.
 func (d *Dispatcher) Plans() *plans.Store { return d.plans }
 
-// unbilled reports whether the run is a message of a session without a workspace, whose sandbox every plan includes.
-func (p *plan) unbilled() bool { return p.origin.Conversation != "" && p.spec.Workspace == "" }
+// unbilled reports whether the run only talks, in a sandbox that every plan includes: a message of a session without
+// a workspace, or a workflow's agent with neither code execution nor a repository.
+func (p *plan) unbilled() bool {
+	routine := p.origin.Workflow != "" && p.origin.Mission == "" && !p.spec.MayExecuteCode() && p.spec.Repo == ""
+	return (routine || p.origin.Conversation != "") && p.spec.Workspace == ""
+}
 
 // applyTerms holds a run, whose origin is settled, to its payer's plan and credits. What it asked for beyond the
 // plan is refused, and a default is lowered. A tool is part of its caller.

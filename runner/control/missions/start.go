@@ -57,7 +57,7 @@ func (m *Missions) start(ctx context.Context, caller schemas.Caller, id string, 
 	}
 	complete(file, request)
 	for i, step := range file.Steps {
-		if err := m.cfg.Dispatcher.Check(ctx, caller, step.RunSpec); err != nil {
+		if err := m.cfg.Dispatcher.CheckStep(ctx, caller, step.RunSpec, schemas.Origin{Project: e.Project}); err != nil {
 			return none, file.Blame(i, err)
 		}
 	}
