@@ -5314,6 +5314,353 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workflow-journal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who changed the workflows, the most recent first */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["JournalEntry"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List workflows, by name */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workflow"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a workflow */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workflow"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        /** Make a workflow, or replace its spec; it then runs as the caller */
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["WorkflowRequest"];
+                };
+            };
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workflow"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        post?: never;
+        /** Delete a workflow, with its history */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description No Content */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}/firings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a workflow's firings, the most recent first */
+        get: {
+            parameters: {
+                query?: {
+                    /** @description How many: 100 by default, 1000 at most. */
+                    limit?: string;
+                };
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Firing"][];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        put?: never;
+        /** Fire a workflow by hand */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["FiringRequest"];
+                };
+            };
+            responses: {
+                /** @description Accepted */
+                202: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Firing"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a workflow start nothing */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workflow"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}/refresh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read a workflow's calendar feed now */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workflow"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workflows/{name}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let a workflow fire again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description OK */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Workflow"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspace-sizes": {
         parameters: {
             query?: never;
@@ -6398,6 +6745,59 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/hooks/workflows/{tenant}/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Fire a workflow by a signed webhook */
+        post: {
+            parameters: {
+                query?: never;
+                header?: {
+                    /** @description Standard Webhooks: the message's id. Each id fires once. */
+                    "Webhook-Id"?: string;
+                    /** @description Standard Webhooks: seconds since 1970, within 5 minutes of now. */
+                    "Webhook-Timestamp"?: string;
+                    /** @description Standard Webhooks: v1, a comma, and the signature. */
+                    "Webhook-Signature"?: string;
+                    /** @description GitHub's signature, in place of those three. Each body fires once. */
+                    "X-Hub-Signature-256"?: string;
+                };
+                path: {
+                    tenant: string;
+                    name: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "*/*": string;
+                };
+            };
+            responses: {
+                /** @description Accepted */
+                202: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Firing"];
+                    };
+                };
+                default: components["responses"]["Problem"];
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/metrics": {
         parameters: {
             query?: never;
@@ -7372,6 +7772,39 @@ export interface components {
             step: string;
             run: components["schemas"]["RunID"];
         };
+        /** @description Firing is one time that a workflow's trigger went off. */
+        Firing: {
+            /** @description Number counts a workflow's firings from 1. */
+            number: number;
+            /**
+             * Format: date-time
+             * @description At is when it was due, or arrived.
+             */
+            at: string;
+            /** @description Cause says what set it off. */
+            cause: string;
+            status: components["schemas"]["FiringStatus"];
+            /** @description Detail says why it waits, was skipped or did not complete. */
+            detail: string;
+            /** @description Missed counts the times that a skipped firing stands for, from At on, when they passed unseen. */
+            missed?: number;
+            /** @description Run or Mission is what it started. */
+            run: components["schemas"]["RunID"];
+            mission: components["schemas"]["MissionID"];
+            cost_usd: number | null;
+            started_at: string | null;
+            ended_at: string | null;
+        };
+        /** @description FiringRequest fires a workflow by hand. */
+        FiringRequest: {
+            /** @description Event takes the place of what its trigger would have told it. */
+            event?: string;
+        };
+        /**
+         * @description FiringStatus is where a firing stands.
+         * @enum {string}
+         */
+        FiringStatus: "waiting" | "skipped" | "running" | "completed" | "failed" | "stopped";
         /** @description FolderChange is a folder that a run added or deleted. */
         FolderChange: {
             path: components["schemas"]["WorkPath"];
@@ -7715,6 +8148,13 @@ export interface components {
             /** @description Secret is what follows "Bearer". */
             token: string;
         };
+        /** @description Occurrence is a time at which a workflow is to fire. */
+        Occurrence: {
+            /** Format: date-time */
+            at: string;
+            /** @description Title is that of a calendar's event. */
+            title?: string;
+        };
         /** @description Origin is what Runwall, and never a request, says about where a run comes from. */
         Origin: {
             parent?: components["schemas"]["RunID"];
@@ -7730,6 +8170,8 @@ export interface components {
             needed?: boolean;
             /** @description MissionBudget is the budget of the whole mission, in US dollars. */
             mission_budget?: number;
+            /** @description Workflow names the workflow whose firing started the run, or its mission. */
+            workflow?: string;
             /** @description Project, Session and Private become the run's, and its tools'. */
             project?: string;
             session?: string;
@@ -8195,6 +8637,8 @@ export interface components {
             id: string;
             name: string;
             scenario: components["schemas"]["Scenario"];
+            /** @description OneRun says that it is a run's own, and no workspace. */
+            one_run: boolean;
             /** @description Status is queued, starting, running or stopping. */
             status: string;
             tenant: components["schemas"]["TenantID"];
@@ -8613,6 +9057,30 @@ export interface components {
             /** @description Ended says that Next is the run's last event for good. */
             ended: boolean;
         };
+        /** @description Trigger says when a workflow fires. Each kind takes only its own keys. */
+        Trigger: {
+            kind: components["schemas"]["TriggerKind"];
+            /** @description Cron is a schedule's five fields, or a name such as @daily. */
+            cron?: string;
+            /** @description Zone is the IANA time zone of a schedule, and of those events of a calendar that name none. Left out, it is the calendar's, else UTC. */
+            zone?: string;
+            /**
+             * @description CatchUp is how late a schedule or a calendar may still fire: 1h if it is left out.
+             * @example 90s
+             * @example 24h
+             */
+            catch_up?: string;
+            /** @description Session and Page name a task list. */
+            session?: string;
+            page?: string;
+            /** @description Match picks the tasks, or the events, whose title holds it in any case. */
+            match?: string;
+        };
+        /**
+         * @description TriggerKind is what makes a workflow fire.
+         * @enum {string}
+         */
+        TriggerKind: "schedule" | "webhook" | "task" | "calendar";
         /** @description User is a member of a tenant. */
         User: {
             name: string;
@@ -8635,6 +9103,97 @@ export interface components {
          * @enum {string}
          */
         WorkStatus: "pending" | "running" | "completed" | "failed" | "stopped";
+        /** @description Workflow starts an agent or a mission, unattended. */
+        Workflow: {
+            id: string;
+            tenant: components["schemas"]["TenantID"];
+            name: string;
+            /** @description Project, left out, is "default". Its members may change the workflow, and its payer pays. */
+            project?: string;
+            trigger: components["schemas"]["Trigger"];
+            agent?: string;
+            model?: string;
+            prompt?: string;
+            /** @description CodeExecution, left out, follows the agent's definition. */
+            code_execution?: boolean;
+            /**
+             * @example 90s
+             * @example 24h
+             */
+            timeout?: string;
+            /** @description Push and PullRequest are as a run's. */
+            push?: string;
+            pull_request?: boolean;
+            /** @description Mission is the text of a mission file. */
+            mission?: string;
+            /** @description Repo is URL[#REF] of a git repository, which each firing clones anew. */
+            repo?: string;
+            repo_secret?: string;
+            /** @description Budget is the cost, in US dollars, at which one firing is stopped. */
+            budget?: number;
+            /** @description User saved it last. Its firings run as that user, with the rights that they have then. */
+            user: string;
+            paused: boolean;
+            /** @description Workspace is the id of its sandbox of the scenario routine, once it has needed one. */
+            workspace: string;
+            /** @description Hook is the address to which a webhook is sent. */
+            hook?: string;
+            /** @description Secret signs webhooks. It is only in the answer to the request that made it. */
+            secret?: string;
+            calendar?: components["schemas"]["WorkflowCalendar"];
+            /** @description Upcoming are the next few firings of a schedule or a calendar. */
+            upcoming: components["schemas"]["Occurrence"][];
+            latest: components["schemas"]["Firing"] | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        /** @description WorkflowCalendar says how the reading of a workflow's calendar went. */
+        WorkflowCalendar: {
+            /** @description Host is the feed's, and empty for a file. */
+            host: string;
+            /** @description Events counts those that were not over when it was read. One that repeats counts once. */
+            events: number;
+            /** Format: date-time */
+            read_at: string;
+            /** @description Error says why the feed could not be read since. The events of ReadAt still fire. */
+            error: string;
+            /** @description Warnings name the events that could not be understood, and so never fire. */
+            warnings: string[];
+        };
+        /** @description WorkflowRequest makes a workflow, or replaces its spec. With neither Feed nor File, it keeps the calendar that it has. */
+        WorkflowRequest: {
+            /** @description Project, left out, is "default". Its members may change the workflow, and its payer pays. */
+            project?: string;
+            trigger: components["schemas"]["Trigger"];
+            agent?: string;
+            model?: string;
+            prompt?: string;
+            /** @description CodeExecution, left out, follows the agent's definition. */
+            code_execution?: boolean;
+            /**
+             * @example 90s
+             * @example 24h
+             */
+            timeout?: string;
+            /** @description Push and PullRequest are as a run's. */
+            push?: string;
+            pull_request?: boolean;
+            /** @description Mission is the text of a mission file. */
+            mission?: string;
+            /** @description Repo is URL[#REF] of a git repository, which each firing clones anew. */
+            repo?: string;
+            repo_secret?: string;
+            /** @description Budget is the cost, in US dollars, at which one firing is stopped. */
+            budget?: number;
+            /** @description Feed is the address of a calendar. It is stored encrypted, and never shown. */
+            feed?: string;
+            /** @description File is an iCalendar file, in base64. */
+            file?: string;
+            /** @description NewSecret replaces a webhook's signing secret. */
+            new_secret?: boolean;
+        };
         /** @description Workspace is a long-lived sandbox, in which any number of runs work on the same files. */
         Workspace: {
             id: string;
@@ -8852,6 +9411,9 @@ export type FileList = components['schemas']['FileList'];
 export type FileState = components['schemas']['FileState'];
 export type FileType = components['schemas']['FileType'];
 export type FinishedStep = components['schemas']['FinishedStep'];
+export type Firing = components['schemas']['Firing'];
+export type FiringRequest = components['schemas']['FiringRequest'];
+export type FiringStatus = components['schemas']['FiringStatus'];
 export type FolderChange = components['schemas']['FolderChange'];
 export type Format = components['schemas']['Format'];
 export type Frame = components['schemas']['Frame'];
@@ -8889,6 +9451,7 @@ export type MissionPage = components['schemas']['MissionPage'];
 export type MissionRequest = components['schemas']['MissionRequest'];
 export type Need = components['schemas']['Need'];
 export type NewToken = components['schemas']['NewToken'];
+export type Occurrence = components['schemas']['Occurrence'];
 export type Origin = components['schemas']['Origin'];
 export type PageInfo = components['schemas']['PageInfo'];
 export type PageKind = components['schemas']['PageKind'];
@@ -8963,10 +9526,15 @@ export type Tokens = components['schemas']['Tokens'];
 export type ToolArg = components['schemas']['ToolArg'];
 export type ToolDefinition = components['schemas']['ToolDefinition'];
 export type TranscriptPage = components['schemas']['TranscriptPage'];
+export type Trigger = components['schemas']['Trigger'];
+export type TriggerKind = components['schemas']['TriggerKind'];
 export type User = components['schemas']['User'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type WorkPath = components['schemas']['WorkPath'];
 export type WorkStatus = components['schemas']['WorkStatus'];
+export type Workflow = components['schemas']['Workflow'];
+export type WorkflowCalendar = components['schemas']['WorkflowCalendar'];
+export type WorkflowRequest = components['schemas']['WorkflowRequest'];
 export type Workspace = components['schemas']['Workspace'];
 export type WorkspaceChange = components['schemas']['WorkspaceChange'];
 export type WorkspaceSample = components['schemas']['WorkspaceSample'];
