@@ -44,6 +44,7 @@ func newRig(t *testing.T) *rig {
 // save gives a new tenant the workflow "w".
 func (r *rig) save(t *testing.T, spec schemas.WorkflowSpec) schemas.Caller {
 	caller := controltest.Engineer()
+	controltest.Must(r.Definitions.SaveAgent(t.Context(), caller, schemas.AgentDefinition{Name: "echo", Command: []string{"echo"}}))(t)
 	controltest.Must(r.servers[0].Save(t.Context(), caller, "w", schemas.WorkflowRequest{WorkflowSpec: spec}))(t)
 	return caller
 }
@@ -69,7 +70,7 @@ func (r *rig) tendAfter(t *testing.T, caller schemas.Caller, change func(*stored
 func TestFiringsOnSeveralServers(t *testing.T) {
 	r := newRig(t)
 	t.Run("after three days down", func(t *testing.T) {
-		checkCatchingUp(t, r, schemas.WorkflowSpec{Agent: "claude", Prompt: "Go"})
+		checkCatchingUp(t, r, schemas.WorkflowSpec{Agent: "echo", Prompt: "Go"})
 		checkCatchingUp(t, r, schemas.WorkflowSpec{Mission: "steps: [{name: one, command: ['true']}]"})
 	})
 	t.Run("limits", func(t *testing.T) { checkLimits(t, r) })
@@ -98,7 +99,7 @@ func checkCatchingUp(t *testing.T, r *rig, spec schemas.WorkflowSpec) {
 }
 
 func checkLimits(t *testing.T, r *rig) {
-	s, caller := r.servers[0], r.save(t, schemas.WorkflowSpec{Agent: "claude", Prompt: "Go", Trigger: schemas.Trigger{Kind: schemas.TriggerWebhook}})
+	s, caller := r.servers[0], r.save(t, schemas.WorkflowSpec{Agent: "echo", Prompt: "Go", Trigger: schemas.Trigger{Kind: schemas.TriggerWebhook}})
 	long := schemas.FiringRequest{Event: "\x00\xff" + strings.Repeat("é", int(maxEvent))}
 	controltest.Must(s.Fire(t.Context(), caller, "w", long))(t)
 	for range maxWaiting - 1 {
