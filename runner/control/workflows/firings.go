@@ -93,7 +93,7 @@ func (s *Service) add(ctx context.Context, w *stored, c cause) (_ schemas.Firing
 		return earlier, err
 	}
 	w.Fired++
-	f.Firing = schemas.Firing{Number: w.Fired, At: c.at, Cause: clip.Line(c.words, maxWords), Status: schemas.FiringWaiting, Missed: c.missed}
+	f.Firing = schemas.Firing{Number: w.Fired, At: c.at, Cause: clip.Line(strings.TrimSpace(c.words), maxWords), Status: schemas.FiringWaiting, Missed: c.missed}
 	if w.waiting() >= maxWaiting {
 		c.skip = cmp.Or(c.skip, fmt.Sprintf("%d firings were waiting already", maxWaiting))
 	}
