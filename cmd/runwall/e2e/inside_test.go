@@ -21,7 +21,7 @@ import (
 func TestInsideAWorkspace(t *testing.T) {
 	t.Parallel()
 	owner := servertest.NewTenant(t)
-	workspace := owner.Must(t, "workspace", "create", "shop")
+	workspace := owner.Must(t, "workspace", "create", "c++ shop")
 	t.Run("files", func(t *testing.T) { checkFiles(t, owner, workspace) })
 	t.Run("ports", func(t *testing.T) { checkPorts(t, owner, workspace) })
 	t.Run("desktop", func(t *testing.T) {
@@ -35,9 +35,14 @@ func TestInsideAWorkspace(t *testing.T) {
 			t.Errorf("the desktop greets with %q: %v", greeting, err)
 		}
 	})
+	link := owner.Must(t, "workspace", "expose", "c++ shop", "7000", "--public")
 	owner.Must(t, "workspace", "stop", workspace, "--yes", "--no-snapshot")
 	if got := owner.Try(t, "workspace", "files", "ls", workspace); got.Code == 0 || !strings.Contains(got.Stderr, "its files are gone") {
 		t.Errorf("the files of a stopped workspace: %+v", got)
+	}
+	owner.Must(t, "workspace", "delete", workspace, "--yes")
+	if got := followLink(t, owner, http.MethodGet, link, ""); got.Status != http.StatusNotFound {
+		t.Errorf("the link of a deleted workspace: got %d %s", got.Status, got.Body)
 	}
 }
 

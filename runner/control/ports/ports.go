@@ -156,6 +156,11 @@ func (p *Ports) Unexpose(ctx context.Context, caller schemas.Caller, workspace, 
 	return err
 }
 
+// Forget removes the links of a workspace that has been deleted.
+func (p *Ports) Forget(ctx context.Context, workspace workspaces.Ref) error {
+	return p.exposed.Delete(ctx, workspace.ID)
+}
+
 func errNotExposed(port uint16) error { return schemas.NotFoundf("port %d is not exposed", port) }
 
 func (p *Ports) enter(ctx context.Context, caller schemas.Caller, workspace, number string) (schemas.Workspace, uint16, error) {

@@ -139,3 +139,12 @@ func (t *Terminals) List(ctx context.Context, caller schemas.Caller, workspace s
 	}
 	return open, nil
 }
+
+// Forget removes everybody's tabs in a workspace that has been deleted.
+func (t *Terminals) Forget(ctx context.Context, workspace workspaces.Ref) error {
+	entries, err := t.tabs.Entries(ctx, state.Key(string(workspace.Tenant), workspace.ID))
+	for _, entry := range entries {
+		err = errors.Join(err, t.tabs.Delete(ctx, entry.Key))
+	}
+	return err
+}

@@ -97,10 +97,27 @@ func (s *Service) Delete(ctx context.Context, caller schemas.Caller, id string) 
 		if err := s.charge(ctx, &w); err != nil {
 			return err
 		}
-		if err := s.workspaces.DeleteAt(ctx, key, revision); !errors.Is(err, state.ErrChanged) {
-			return cmp.Or(err, s.series.Delete(ctx, key), s.freeSeat(ctx, &w), s.cfg.Workdir.Clear(ctx, workdir.WorkspaceShelf(w.Tenant, w.ID)))
+		if err := s.workspaces.DeleteAt(ctx, key, revision); err == nil {
+			return s.erase(context.WithoutCancel(ctx), &w)
+		} else if !errors.Is(err, state.ErrChanged) {
+			return err
 		}
 	}
+}
+
+// AfterDelete adds what removes another part's notes of a workspace. It must be called before the service serves requests.
+func (s *Service) AfterDelete(forget func(context.Context, Ref) error) {
+	s.forgets = append(s.forgets, forget)
+}
+
+func (s *Service) erase(ctx context.Context, w *Stored) error {
+	ref := w.Ref()
+	s.touched.Delete(ref)
+	err := errors.Join(s.series.Delete(ctx, ref.key()), s.freeSeat(ctx, w), s.cfg.Workdir.Clear(ctx, workdir.WorkspaceShelf(ref.Tenant, ref.ID)))
+	for _, forget := range s.forgets {
+		err = errors.Join(err, forget(ctx, ref))
+	}
+	return err
 }
 
 // HoldsNothingOf refuses while a project has workspaces or snapshots. It guards the project's deletion.

@@ -54,7 +54,9 @@ type Service struct {
 	sizes       *state.Table[[]schemas.WorkspaceSize]
 	dedications *state.Table[dedication]
 	seats       *state.Table[[]seat]
-	// touched holds, by key, the time before which Touch need not write again.
+	// forgets are those of AfterDelete.
+	forgets []func(context.Context, Ref) error
+	// touched holds, by Ref, the time before which Touch need not write again.
 	touched sync.Map
 }
 
@@ -97,7 +99,7 @@ type Ref struct {
 }
 
 // key holds the short id, which no two things share, so that either length finds one.
-func (r Ref) key() string { return state.Key(string(r.Tenant), schemas.RunID(r.ID).Short()) }
+func (r Ref) key() string { return state.Key(string(r.Tenant), schemas.ShortID(r.ID)) }
 
 // Ref names the workspace.
 func (w *Stored) Ref() Ref { return Ref{w.Tenant, w.ID} }

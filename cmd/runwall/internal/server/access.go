@@ -59,6 +59,8 @@ func (p *accessPart) open(ctx context.Context, s *server) error {
 		return err
 	}
 	s.onClose(p.ports.Close)
+	workspaces.AfterDelete(p.terminals.Forget)
+	workspaces.AfterDelete(p.ports.Forget)
 	p.previews = preview.New(preview.Config{
 		Ports: p.ports, Origins: origins, Identity: s.identity.directory, Key: s.key.key, PublicURL: s.publicURL, Log: s.log,
 	})
