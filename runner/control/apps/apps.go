@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/runwall/runwall/runner/control/dispatch"
@@ -149,11 +148,11 @@ type standing struct {
 
 func (s *Service) look(ctx context.Context, app stored) (_ *standing, err error) {
 	now, system := &standing{stored: app}, schemas.System(app.Owner.Tenant)
-	if now.workspace, err = s.cfg.Workspaces.Get(ctx, system, app.Workspace); isGone(err) {
+	if now.workspace, err = s.cfg.Workspaces.Get(ctx, system, app.Workspace); schemas.IsGone(err) {
 		now.workspace, err = schemas.Workspace{Status: schemas.WorkspaceStopped}, nil
 	}
 	if err == nil && app.Start.Run != "" && !app.Start.Pending {
-		if now.run, err = s.cfg.Record.Run(ctx, system, string(app.Start.Run)); isGone(err) {
+		if now.run, err = s.cfg.Record.Run(ctx, system, string(app.Start.Run)); schemas.IsGone(err) {
 			now.run, err = schemas.Run{}, nil
 		}
 	}
@@ -189,8 +188,4 @@ func (a *standing) status() (_ schemas.AppStatus, detail string) {
 		return schemas.AppExited, "its command has ended"
 	}
 	return schemas.AppExited, "its command " + a.run.Ending().String()
-}
-
-func isGone(err error) bool {
-	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
 }

@@ -18,7 +18,7 @@ func (s *Service) Reopen(ctx context.Context, caller schemas.Caller, id string) 
 		return none, err
 	}
 	// The session would keep a refusal to itself. It sees to a workspace that is still stopping, or has lost its files.
-	if _, err := s.cfg.Workspaces.Resume(ctx, caller, app.Workspace); err != nil && schemas.StatusOf(err) != http.StatusConflict && !isGone(err) {
+	if _, err := s.cfg.Workspaces.Resume(ctx, caller, app.Workspace); err != nil && schemas.StatusOf(err) != http.StatusConflict && !schemas.IsGone(err) {
 		return none, err
 	}
 	if _, err := s.cfg.Sessions.UseWorkspace(ctx, caller, id, schemas.SessionWorkspace{}); err != nil { // It calls reopen.

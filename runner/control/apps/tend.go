@@ -130,7 +130,7 @@ func (s *Service) endRun(ctx context.Context, app *stored) error {
 		return nil
 	}
 	_, err := s.cfg.Dispatcher.End(ctx, app.Owner.Tenant, app.Start.Run, dispatch.StoppedBy(cmp.Or(app.StoppedBy, app.Owner.User)))
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		return nil
 	}
 	return err

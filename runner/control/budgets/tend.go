@@ -3,7 +3,6 @@ package budgets
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"time"
 
@@ -64,7 +63,7 @@ func (k *Keeper) tend(ctx context.Context, s subject) (again time.Duration, _ er
 		return 0, k.tendMonth(ctx, s.tenant)
 	}
 	ending, err := k.Check(ctx, s.tenant, s.run)
-	if status := schemas.StatusOf(err); status == http.StatusNotFound || status == http.StatusGone {
+	if schemas.IsGone(err) {
 		return 0, nil
 	}
 	return 0, errors.Join(err, k.stop(ctx, s, ending))

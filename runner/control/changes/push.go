@@ -13,6 +13,7 @@ import (
 	"github.com/runwall/runwall/runner/control/repos"
 	"github.com/runwall/runwall/runner/control/workdir"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const (
@@ -139,15 +140,11 @@ func (set *Set) earlierLayers(ctx context.Context, steps []schemas.FinishedStep)
 // title is the subject of the run's only commit, else the beginning of its prompt, else its name.
 func (set *Set) title(prompt string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
-	title := fmt.Sprintf("%.*s", promptTitle, first)
+	title := clip.Runes(first, promptTitle)
 	if commits := set.kept.Commits; len(commits) == 1 {
 		title = commits[0].Subject
 	}
-	return cmp.Or(oneLine(title), "Changes by "+set.run.Name)
-}
-
-func oneLine(text string) string {
-	return strings.TrimSpace(strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "))
+	return cmp.Or(strings.TrimSpace(clip.Line(title, maxTitle)), "Changes by "+set.run.Name)
 }
 
 // body indents what the run wrote, so that a forge shows it as text, and takes no line of it for a command.
@@ -158,7 +155,7 @@ func (l layer) body() string {
 		text.WriteString("\nThe run's own commits:\n\n")
 	}
 	for _, commit := range l.kept.Commits {
-		fmt.Fprintf(&text, "    %s\n", oneLine(commit.Subject))
+		fmt.Fprintf(&text, "    %s\n", clip.Line(commit.Subject, maxTitle))
 	}
 	return text.String()
 }

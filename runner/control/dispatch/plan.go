@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/runwall/runwall/runner/control/internal/speccheck"
 	"github.com/runwall/runwall/runner/control/internal/specfill"
 	"github.com/runwall/runwall/runner/control/toolbox"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 // defaultLimits fit a coding agent that works overnight.
@@ -142,13 +142,7 @@ func nameOf(command []string) string {
 	if len(command) == 0 {
 		return ""
 	}
-	return tidyName(path.Base(command[0]))
-}
-
-// tidyName makes a run's name of text that nobody chose as one.
-func tidyName(text string) string {
-	text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
-	return strings.ToValidUTF8(text[:min(len(text), speccheck.MaxName)], "")
+	return clip.Line(path.Base(command[0]), speccheck.MaxName)
 }
 
 func checkRunnable(spec *schemas.RunSpec) error {

@@ -63,7 +63,7 @@ func (d *Dispatcher) Tend(ctx context.Context) error {
 func (d *Dispatcher) tend(ctx context.Context, ref runRef) (again time.Duration, _ error) {
 	run, err := d.run(ctx, ref.tenant, ref.id)
 	switch {
-	case errors.Is(err, schemas.ErrRunNotFound) || schemas.StatusOf(err) == http.StatusGone:
+	case schemas.IsGone(err):
 		if p, _, err := d.privates.Get(ctx, runKey(ref.tenant, ref.id)); err == nil && time.Since(p.At) < abandonedAfter {
 			return abandonedAfter, nil
 		}

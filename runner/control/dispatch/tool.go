@@ -9,6 +9,7 @@ import (
 	"github.com/runwall/runwall/runner/control/internal/speccheck"
 	"github.com/runwall/runwall/runner/control/toolbox"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 	"github.com/runwall/runwall/stream/state"
 )
 
@@ -112,7 +113,7 @@ func (d *Dispatcher) noteCall(ctx context.Context, call toolCall) (_ schemas.Run
 func planTool(parent *Launch, call toolbox.Call) *plan {
 	from := &parent.Spec
 	spec := schemas.RunSpec{
-		Name: tidyName(call.Name), Kind: schemas.KindTool, Command: call.Command, Format: schemas.FormatText,
+		Name: clip.Line(call.Name, speccheck.MaxName), Kind: schemas.KindTool, Command: call.Command, Format: schemas.FormatText,
 		Workspace: from.Workspace, Image: from.Image, Class: from.Class, Limits: from.Limits, Mounts: from.Mounts, Allow: from.Allow,
 		CodeExecution: from.CodeExecution, Tools: slices.Clone(from.Tools), Labels: from.Labels,
 		Permissions: from.Permissions, AnswerTimeout: from.AnswerTimeout,

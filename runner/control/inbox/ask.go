@@ -52,7 +52,7 @@ func (in *Inbox) Ask(ctx context.Context, r Request) (_ Item, isNew bool, _ erro
 		return Item{}, false, err
 	}
 	item.ID, item.RunName, item.User, item.Tool = id, r.Run.Name, r.Run.User, r.Tool
-	item.Status, item.AskedAt = schemas.InboxWaiting, now()
+	item.Status, item.AskedAt = schemas.InboxWaiting, schemas.Now()
 	item.ExpiresAt = item.AskedAt.Add(time.Duration(cmp.Or(r.Timeout, schemas.DefaultAnswerTimeout)))
 	item.describe(&r, redact.New(r.Masked))
 	return item, true, in.items.Create(ctx, item.key(), item)

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -157,8 +156,8 @@ func (in *Inbox) current(ctx context.Context, item Item) (Item, error) {
 		return item, nil
 	}
 	run, err := in.cfg.Record.Run(ctx, schemas.System(item.Tenant), string(item.Run))
-	switch status := schemas.StatusOf(err); {
-	case status == http.StatusNotFound || status == http.StatusGone || run.Status.Ended():
+	switch {
+	case schemas.IsGone(err) || run.Status.Ended():
 		item, _, err = in.settle(ctx, item, schemas.InboxWithdrawn, "", "")
 	case err == nil && time.Now().After(item.ExpiresAt):
 		item, _, err = in.settle(ctx, item, schemas.InboxTimedOut, "", "")
@@ -172,7 +171,7 @@ func (in *Inbox) settle(ctx context.Context, item Item, status schemas.InboxStat
 		if first = item.Status == schemas.InboxWaiting; !first {
 			return state.ErrUnchanged
 		}
-		item.Status, item.AnsweredBy, item.Answer, item.SettledAt = status, by, answer, new(now())
+		item.Status, item.AnsweredBy, item.Answer, item.SettledAt = status, by, answer, new(schemas.Now())
 		item.cut(maxSettledText)
 		return nil
 	})
@@ -181,5 +180,3 @@ func (in *Inbox) settle(ctx context.Context, item Item, status schemas.InboxStat
 	}
 	return item, first, err
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

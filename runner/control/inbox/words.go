@@ -12,6 +12,7 @@ import (
 
 	"github.com/runwall/runwall/ingest/redact"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const (
@@ -35,7 +36,7 @@ func (item *Item) describe(r *Request, redactor *redact.Redactor) {
 }
 
 func (item *Item) cut(size int) {
-	kept := strings.ToValidUTF8(item.Text[:min(len(item.Text), size)], "")
+	kept := clip.To(item.Text, size)
 	item.Text, item.Omitted = kept, item.Omitted+schemas.ByteSize(len(item.Text)-len(kept))
 }
 

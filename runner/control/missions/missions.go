@@ -7,10 +7,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/runwall/runwall/runner/control/dispatch"
 	"github.com/runwall/runwall/runner/control/secrets"
@@ -64,7 +62,7 @@ func (m *Missions) Close() error { return errors.Join(m.missions.Close(), m.plan
 
 // missionKey holds the short id, which no two missions share, so that either length finds one.
 func missionKey(tenant schemas.TenantID, id schemas.MissionID) string {
-	return state.Key(string(tenant), schemas.RunID(id).Short())
+	return state.Key(string(tenant), schemas.ShortID(id))
 }
 
 // Get returns a mission by its id, or the first characters of that.
@@ -126,7 +124,7 @@ func (m *Missions) refresh(ctx context.Context, mission *schemas.Mission) error 
 			continue
 		}
 		run, err := m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))
-		if isGone(err) {
+		if schemas.IsGone(err) {
 			continue
 		} else if err != nil {
 			return err
@@ -142,10 +140,6 @@ func (m *Missions) refresh(ctx context.Context, mission *schemas.Mission) error 
 	}
 	mission.LiveRun, mission.CostUSD = cmp.Or(running, queued), totalCost(mission)
 	return nil
-}
-
-func isGone(err error) bool {
-	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
 }
 
 // Stop ends every run of a mission, and starts no more. It returns the mission as it is now.
@@ -192,5 +186,3 @@ func (m *Missions) stopRuns(ctx context.Context, mission *schemas.Mission) error
 	}
 	return nil
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

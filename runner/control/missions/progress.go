@@ -7,6 +7,7 @@ import (
 
 	"github.com/runwall/runwall/runner/control/missionfile"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const maxDetail = 1024
@@ -29,7 +30,7 @@ func attemptOf(run *schemas.Run) schemas.Attempt {
 }
 
 func endStep(step *schemas.Step, status schemas.StepStatus, detail string) {
-	step.Status, step.Detail = status, strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "")
+	step.Status, step.Detail = status, clip.To(detail, maxDetail)
 }
 
 // settle takes in the end of a step's run. A run that someone stopped is not tried again.
@@ -97,7 +98,7 @@ func conclude(mission *schemas.Mission) {
 	default:
 		mission.Status = schemas.StatusStopped
 	}
-	mission.EndedAt = new(now())
+	mission.EndedAt = new(schemas.Now())
 }
 
 // totalCost leaves out tools: their output is never read as an agent's, so they have no cost.

@@ -75,7 +75,7 @@ func (m *Missions) start(ctx context.Context, caller schemas.Caller, id string, 
 
 	mission := schemas.Mission{
 		ID: schemas.MissionID(id), Tenant: caller.Tenant, Name: redact.New(masked).String(file.Name), User: caller.User,
-		Status: schemas.StatusRunning, StartedAt: now(), BudgetUSD: cmp.Or(request.Budget, file.Budget),
+		Status: schemas.StatusRunning, StartedAt: schemas.Now(), BudgetUSD: cmp.Or(request.Budget, file.Budget),
 	}
 	for _, step := range file.Steps {
 		mission.Steps = append(mission.Steps, schemas.Step{Name: step.Name, Needs: step.Needs, Status: schemas.StepWaiting})
@@ -114,7 +114,7 @@ func (m *Missions) writePlan(ctx context.Context, key string, p plan) error {
 	if len(plain) > int(maxPlanSize) {
 		return schemas.TooLargef("the mission's steps are larger than %s in all", maxPlanSize)
 	}
-	return m.plans.Create(ctx, key, storedPlan{At: now(), Copies: p.File.Folders(), Sealed: m.cfg.Key.Seal(key, plain)})
+	return m.plans.Create(ctx, key, storedPlan{At: schemas.Now(), Copies: p.File.Folders(), Sealed: m.cfg.Key.Seal(key, plain)})
 }
 
 func (m *Missions) readPlan(ctx context.Context, key string) (p plan, _ error) {

@@ -127,12 +127,12 @@ func (m *Missions) follow(ctx context.Context, mission *schemas.Mission, p plan,
 	if !fresh {
 		run, err = m.cfg.Record.Run(ctx, schemas.System(mission.Tenant), string(attempt.Run))
 	}
-	if isGone(err) && attempt.DispatchedAt != nil {
-		attempt.Status, attempt.EndedAt = schemas.StatusFailed, new(now())
+	if schemas.IsGone(err) && attempt.DispatchedAt != nil {
+		attempt.Status, attempt.EndedAt = schemas.StatusFailed, new(schemas.Now())
 		endStep(step, schemas.StepFailed, "its run was deleted before the mission saw how it ended")
 		return nil
 	}
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		// Also when the mission is being stopped: another may be dispatching it, so only the log can settle that.
 		run, err = m.dispatch(ctx, mission, p, i)
 		if status := schemas.StatusOf(err); status != 0 && (mission.StoppedBy != "" || status < 500 && status != http.StatusTooManyRequests) {

@@ -70,7 +70,7 @@ func (s *Service) Destroy(ctx context.Context, caller schemas.Caller, request sc
 }
 
 func (s *Service) end(ctx context.Context, caller schemas.Caller, box *schemas.Sandbox) error {
-	what := fmt.Sprintf("sandbox %s (%s of %s in %s)", schemas.RunID(box.ID).Short(), box.Scenario, box.User, box.Tenant)
+	what := fmt.Sprintf("sandbox %s (%s of %s in %s)", schemas.ShortID(box.ID), box.Scenario, box.User, box.Tenant)
 	if err := s.Dispatcher.Settings().Journal.Note(ctx, caller, schemas.Amendment{What: what, From: box.Status, To: "ended"}); err != nil {
 		return err
 	}

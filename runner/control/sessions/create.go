@@ -12,6 +12,7 @@ import (
 	"github.com/runwall/runwall/ingest/redact"
 	"github.com/runwall/runwall/runner/control/internal/speccheck"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 	"github.com/runwall/runwall/stream/state"
 )
 
@@ -32,7 +33,7 @@ func (s *Service) Create(ctx context.Context, caller schemas.Caller, request sch
 	if request.Personal && request.Project != "" {
 		return none, schemas.Invalidf("a session is either personal or a project's")
 	}
-	session := stored{Session: schemas.Session{Tenant: caller.Tenant, Project: request.Project, Owner: caller.User, CreatedAt: now(), ActiveAt: now()}}
+	session := stored{Session: schemas.Session{Tenant: caller.Tenant, Project: request.Project, Owner: caller.User, CreatedAt: schemas.Now(), ActiveAt: schemas.Now()}}
 	var shared schemas.Workspace
 	if request.Workspace != "" {
 		if shared, err = s.cfg.Workspaces.Get(ctx, caller, request.Workspace); err != nil {
@@ -115,7 +116,7 @@ func (s *Service) planConversation(ctx context.Context, caller schemas.Caller, s
 
 // asInvalid makes a thing that is missing the request's fault: a 404 would be taken for the session's.
 func asInvalid(err error) error {
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		return schemas.Invalidf("%v", err)
 	}
 	return err
@@ -135,21 +136,12 @@ func (s *Service) titled(ctx context.Context, tenant schemas.TenantID, title str
 		return "", schemas.Invalidf("a title is one line of at most %d bytes", maxTitle)
 	}
 	masked, err := s.mask(ctx, tenant, title)
-	return clip(masked, maxTitle), err
+	return clip.Marked(masked, maxTitle), err
 }
 
 func (s *Service) mask(ctx context.Context, tenant schemas.TenantID, text string) (string, error) {
 	values, err := s.cfg.Dispatcher.Masked(ctx, tenant)
 	return redact.New(values).String(text), err
-}
-
-// clip cuts text to at most limit bytes, and shows that it has.
-func clip(text string, limit int) string {
-	const more = "…"
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(more)], "") + more
 }
 
 // Assistant returns the tenant's default assistant.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const (
@@ -92,7 +93,7 @@ func (s *Service) SendAs(ctx context.Context, caller schemas.Caller, id string, 
 			return err
 		}
 		c.Waiting, c.Problem, session.Letters[message.Run] = append(c.Waiting, message), "", sealed
-		session.Title, session.StoppedBy, session.ActiveAt = cmp.Or(session.Title, titleOf(message.Text)), "", now()
+		session.Title, session.StoppedBy, session.ActiveAt = cmp.Or(session.Title, titleOf(message.Text)), "", schemas.Now()
 		return nil
 	})
 	return message, err
@@ -112,13 +113,13 @@ func checkText(text string) error {
 
 func titleOf(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	return clip(strings.Join(words, " "), usualTitle)
+	return clip.Marked(strings.Join(words, " "), usualTitle)
 }
 
 func (s *Service) compose(ctx context.Context, sender schemas.Caller, session *stored, conversation, text string) (schemas.Message, letter, error) {
 	masked, maskErr := s.mask(ctx, session.Tenant, text)
 	id, err := s.cfg.IDs.Next(ctx)
-	message := schemas.Message{Run: schemas.RunID(id), Conversation: conversation, User: sender.User, Text: clip(masked, maxPreview), SentAt: now()}
+	message := schemas.Message{Run: schemas.RunID(id), Conversation: conversation, User: sender.User, Text: clip.Marked(masked, maxPreview), SentAt: schemas.Now()}
 	return message, letter{Sender: sender, Sealed: s.cfg.Key.Seal(session.key(), []byte(text))}, cmp.Or(maskErr, err)
 }
 
@@ -179,7 +180,7 @@ func (s *Service) Messages(ctx context.Context, caller schemas.Caller, id, conve
 	list.Next, list.Behind = runs.Next, runs.Behind
 	for _, run := range runs.Runs {
 		start, err := s.cfg.Record.Start(ctx, caller, run.ID)
-		if isGone(err) {
+		if schemas.IsGone(err) {
 			continue
 		} else if err != nil {
 			return list, err

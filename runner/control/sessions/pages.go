@@ -41,7 +41,7 @@ func (p *storedPage) shown(name string) schemas.SessionPage {
 
 func (p *storedPage) set(text, user string) {
 	p.noteTicks(text, user)
-	p.Text, p.Version, p.UpdatedBy, p.UpdatedAt = []byte(text), p.Version+1, user, now()
+	p.Text, p.Version, p.UpdatedBy, p.UpdatedAt = []byte(text), p.Version+1, user, schemas.Now()
 }
 
 func (s *stored) pageKey(name string) string { return s.key() + "." + state.Key(name) }

@@ -9,10 +9,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/runwall/runwall/runner/control/definitions"
 	"github.com/runwall/runwall/runner/control/dispatch"
@@ -72,7 +70,7 @@ type thread struct {
 
 // key holds the short id, which no two sessions share, so that either length finds one.
 func key(tenant schemas.TenantID, id string) string {
-	return state.Key(string(tenant), schemas.RunID(id).Short())
+	return state.Key(string(tenant), schemas.ShortID(id))
 }
 
 func (s *stored) key() string { return key(s.Tenant, s.ID) }
@@ -207,9 +205,3 @@ func (s *Service) shown(ctx context.Context, session stored) (schemas.Session, e
 	}
 	return session.Session, err
 }
-
-func isGone(err error) bool {
-	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
-}
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

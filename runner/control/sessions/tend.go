@@ -125,12 +125,12 @@ func (s *Service) follow(ctx context.Context, session *stored, c *schemas.Conver
 	if !fresh || letter.Dispatched {
 		run, err = s.cfg.Record.Run(ctx, schemas.System(session.Tenant), string(id))
 	}
-	if isGone(err) && letter.Dispatched {
+	if schemas.IsGone(err) && letter.Dispatched {
 		delete(session.Letters, id)
 		c.Current = nil
 		return nil
 	}
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		// Also after a stop: another may be dispatching it, so only the log can settle that.
 		run, err = s.dispatch(ctx, session, c, w)
 		if status := schemas.StatusOf(err); status != 0 && status != http.StatusServiceUnavailable {

@@ -28,7 +28,7 @@ func (p *storedPage) noteTicks(text, user string) {
 		return
 	}
 	for _, task := range tasklist.Ticked(string(p.Text), text) {
-		p.Ticks = append(p.Ticks, Ticked{ID: rand.Text(), Task: task, By: user, At: now()})
+		p.Ticks = append(p.Ticks, Ticked{ID: rand.Text(), Task: task, By: user, At: schemas.Now()})
 	}
 	p.Ticks = p.Ticks[max(0, len(p.Ticks)-maxTicks):]
 }

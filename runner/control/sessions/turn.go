@@ -100,7 +100,7 @@ func (s *Service) settle(ctx context.Context, session *stored, c *schemas.Conver
 		}
 	}
 	delete(session.Letters, run.ID)
-	c.Current, session.ActiveAt = nil, now()
+	c.Current, session.ActiveAt = nil, schemas.Now()
 	return nil
 }
 

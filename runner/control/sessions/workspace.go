@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 	"github.com/runwall/runwall/stream/state"
 )
 
@@ -94,7 +95,7 @@ func (s *Service) giveWorkspace(ctx context.Context, caller schemas.Caller, sess
 	if session.Personal {
 		return s.joinChat(ctx, caller, session)
 	}
-	name := cmp.Or(clip(session.Title, maxWorkspaceName), "Session "+schemas.RunID(session.ID).Short())
+	name := cmp.Or(clip.Marked(session.Title, maxWorkspaceName), "Session "+schemas.ShortID(session.ID))
 	w, err := s.cfg.Workspaces.Create(ctx, caller, schemas.WorkspaceSpec{Name: name, Project: session.Project})
 	if err != nil {
 		return err
@@ -147,7 +148,7 @@ func (s *Service) workspaceOf(ctx context.Context, session *stored) (schemas.Wor
 		return schemas.Workspace{}, nil
 	}
 	w, err := s.cfg.Workspaces.Get(ctx, schemas.System(session.Tenant), session.Workspace)
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		return schemas.Workspace{ID: session.Workspace, Status: schemas.WorkspaceStopped}, nil
 	} else if err != nil {
 		return w, err

@@ -87,7 +87,7 @@ func (s *Sender) send(ctx context.Context, key string) (again time.Duration, _ e
 	}
 	parts := state.Parts(key)
 	body, err := s.encode(ctx, schemas.System(schemas.TenantID(parts[0])), schemas.RunID(parts[1]))
-	retry := !errors.Is(err, schemas.ErrRunNotFound)
+	retry := !schemas.IsGone(err)
 	if err == nil {
 		retry, err = s.post(ctx, body)
 	}

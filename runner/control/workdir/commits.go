@@ -4,11 +4,11 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/runwall/runwall/ingest/redact"
 	"github.com/runwall/runwall/runner/control/internal/tree"
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 )
 
 const (
@@ -34,7 +34,7 @@ func commitsSince(root *os.Root, offset int64, secrets map[string]string) (commi
 			commits = slices.DeleteFunc(commits, func(c schemas.Commit) bool { return c.ID == line[1] })
 		}
 		subject := redactor.String(line[4])
-		commits = append(commits, schemas.Commit{ID: line[2], Subject: strings.ToValidUTF8(subject[:min(len(subject), maxSubject)], "")})
+		commits = append(commits, schemas.Commit{ID: line[2], Subject: clip.To(subject, maxSubject)})
 	}
 	return commits
 }

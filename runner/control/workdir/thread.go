@@ -39,7 +39,7 @@ func (w Work) Thread() Thread { return Thread{w.Tenant, w.Origin.Session, w.Orig
 
 // Folder is where the files lie while a message runs, within the sandbox's home folder.
 func (t Thread) Folder() string {
-	return ".thread-" + schemas.RunID(t.Session).Short() + "-" + t.Conversation
+	return ".thread-" + schemas.ShortID(t.Session) + "-" + t.Conversation
 }
 
 func (t Thread) key() string {

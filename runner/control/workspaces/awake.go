@@ -30,7 +30,7 @@ func (s *Service) touch(ctx context.Context, ref Ref) error {
 		if w.Status != schemas.WorkspaceRunning {
 			return state.ErrUnchanged
 		}
-		w.ActiveAt = now()
+		w.ActiveAt = schemas.Now()
 		return nil
 	})
 	if err == nil {
@@ -50,7 +50,7 @@ func (s *Service) Change(ctx context.Context, caller schemas.Caller, id string, 
 			w.IdleTimeout = *idle
 		}
 		if w.Status == schemas.WorkspaceRunning {
-			w.ActiveAt = now()
+			w.ActiveAt = schemas.Now()
 		}
 		if change.KeepAwake != nil {
 			return w.keepAwake(*change.KeepAwake)
@@ -65,7 +65,7 @@ func (w *Stored) keepAwake(span schemas.Duration) error {
 	} else if w.Status != schemas.WorkspaceRunning {
 		return notRunning(w)
 	}
-	until := now().Add(time.Duration(span))
+	until := schemas.Now().Add(time.Duration(span))
 	if end := w.endOfLife(); !end.IsZero() && end.Before(until) {
 		until = end
 	}
@@ -112,7 +112,7 @@ func (s *Service) expire(ctx context.Context, ref Ref) (again time.Duration, _ e
 			return s.order(ctx, w, fmt.Sprintf("stopped at the end of its lifetime of %s", w.Lifetime), w.SnapshotOnStop)
 		}
 		if busy, err := s.busy(ctx, ref); busy || err != nil {
-			w.ActiveAt = now()
+			w.ActiveAt = schemas.Now()
 			return err
 		}
 		return s.order(ctx, w, fmt.Sprintf("stopped after %s without activity", w.IdleTimeout), w.SnapshotOnStop)

@@ -70,10 +70,10 @@ func (s *Service) settle(ctx context.Context, seen *Stored) (again time.Duration
 		before := len(w.Spells)
 		w.Spells = slices.DeleteFunc(w.Spells, paid)
 		switch refusal, tariff := terms.MayRun(), terms.Tariff(w.CPUs, w.Memory); {
-		case w.Status == schemas.WorkspaceRunning && refusal != nil && w.RetryAt.Before(now()):
+		case w.Status == schemas.WorkspaceRunning && refusal != nil && w.RetryAt.Before(schemas.Now()):
 			return s.order(ctx, w, "stopped because "+refusal.Error(), true)
 		case w.Status == schemas.WorkspaceRunning && tariff != w.Tariff:
-			at := now()
+			at := schemas.Now()
 			w.endSpell(at)
 			w.Tariff = tariff
 			w.beginSpell(at)

@@ -65,7 +65,7 @@ func (s *Service) plan(ctx context.Context, caller schemas.Caller, spec schemas.
 	}
 	w.Workspace = schemas.Workspace{
 		Tenant: caller.Tenant, Name: strings.TrimSpace(spec.Name), Project: spec.Project, Owner: caller.User, Private: spec.Private,
-		Repo: spec.Repo, Allow: spec.Allow, CreatedAt: now(), SnapshotOnStop: *cmp.Or(spec.SnapshotOnStop, new(true)),
+		Repo: spec.Repo, Allow: spec.Allow, CreatedAt: schemas.Now(), SnapshotOnStop: *cmp.Or(spec.SnapshotOnStop, new(true)),
 		Lifetime: *cmp.Or(spec.Lifetime, new(maxLifetime)), IdleTimeout: *cmp.Or(spec.IdleTimeout, &current.SandboxIdleTimeout),
 	}
 	if !w.Private {

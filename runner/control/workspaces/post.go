@@ -121,7 +121,7 @@ type statuses = []schemas.WorkspaceStatus
 func (p *Post) Started(ctx context.Context, ref Ref, sandbox, volume, version string) error {
 	return p.report(ctx, ref, statuses{schemas.WorkspaceStarting}, func(w *Stored) {
 		w.Status, w.Sandbox, w.Volume, w.Version = schemas.WorkspaceRunning, sandbox, volume, version
-		w.StartedAt, w.StoppedAt, w.ActiveAt, w.RetryAt = new(now()), nil, now(), time.Time{}
+		w.StartedAt, w.StoppedAt, w.ActiveAt, w.RetryAt = new(schemas.Now()), nil, schemas.Now(), time.Time{}
 		w.beginSpell(*w.StartedAt)
 	})
 }
@@ -142,7 +142,7 @@ func (p *Post) Stopped(ctx context.Context, ref Ref) error {
 func (p *Post) NotStopped(ctx context.Context, ref Ref, why string) error {
 	return p.report(ctx, ref, statuses{schemas.WorkspaceStopping}, func(w *Stored) {
 		w.Status, w.Detail = schemas.WorkspaceRunning, "it did not stop, because its snapshot failed: "+why
-		w.Order, w.RetryAt = StopOrder{}, now().Add(retryStopAfter)
+		w.Order, w.RetryAt = StopOrder{}, schemas.Now().Add(retryStopAfter)
 	})
 }
 
@@ -157,7 +157,7 @@ func (p *Post) Ordered(ctx context.Context, w *Stored) (schemas.Snapshot, error)
 		if s.ID != "" {
 			return state.ErrUnchanged
 		}
-		*s = snapshotOf(&w.Workspace, w.Order.Snapshot, "stop-"+schemas.RunID(w.Order.Snapshot).Short())
+		*s = snapshotOf(&w.Workspace, w.Order.Snapshot, "stop-"+schemas.ShortID(w.Order.Snapshot))
 		s.Automatic = true
 		return nil
 	})

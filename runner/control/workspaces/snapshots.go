@@ -50,7 +50,7 @@ func snapshotOf(w *schemas.Workspace, id, name string) schemas.Snapshot {
 	return schemas.Snapshot{
 		ID: id, Tenant: w.Tenant, Name: name, Project: w.Project, Owner: w.Owner, Private: w.Private,
 		Workspace: w.ID, WorkspaceName: w.Name, Image: w.Image, WorkspaceSize: w.Size, Storage: w.Storage,
-		Status: schemas.SnapshotCreating, CreatedAt: now(),
+		Status: schemas.SnapshotCreating, CreatedAt: schemas.Now(),
 	}
 }
 

@@ -49,7 +49,7 @@ func (s *Service) start(ctx context.Context, w *Stored) error {
 		}
 		w.Runner, w.Region, w.Volume = runner.Name, runner.Region, ""
 	}
-	w.Status, w.Detail, w.ActiveAt = schemas.WorkspaceStarting, "", now()
+	w.Status, w.Detail, w.ActiveAt = schemas.WorkspaceStarting, "", schemas.Now()
 	return s.takeSeat(ctx, w, &terms)
 }
 
@@ -93,40 +93,4 @@ func (s *Service) Resume(ctx context.Context, caller schemas.Caller, id string) 
 		}
 		return s.start(ctx, w)
 	})
-}
-
-// Wake returns when a workspace is running, and resumes it if it must. It counts as activity.
-func (s *Service) Wake(ctx context.Context, caller schemas.Caller, id string) (none schemas.Workspace, _ error) {
-	found, err := s.findToAct(ctx, caller, id)
-	if err != nil {
-		return none, err
-	}
-	s.Touch(ctx, found.Tenant, found.ID)
-	w, err := s.settled(ctx, caller, found.Ref())
-	if err == nil && w.Status.Down() && found.Status != schemas.WorkspaceStarting {
-		if _, err = s.Resume(ctx, caller, w.ID); err == nil {
-			w, err = s.settled(ctx, caller, found.Ref())
-		}
-	}
-	if err == nil && w.Status != schemas.WorkspaceRunning {
-		err = schemas.Conflictf("the workspace %s did not start: %s", w.Name, w.Detail)
-	}
-	return w, err
-}
-
-// settled returns a workspace once it is neither starting nor stopping.
-func (s *Service) settled(ctx context.Context, caller schemas.Caller, ref Ref) (schemas.Workspace, error) {
-	watching, done := context.WithCancel(ctx)
-	defer done()
-	underway := false
-	_ = s.workspaces.WatchSynced(watching, ref.key(), func(_ string, w *Stored) { // Get meets whatever made it fail.
-		if underway = w != nil && (w.Status == schemas.WorkspaceStarting || w.Status == schemas.WorkspaceStopping); !underway {
-			done()
-		}
-	}, func() {
-		if !underway {
-			done()
-		}
-	})
-	return s.Get(ctx, caller, ref.ID)
 }

@@ -69,7 +69,7 @@ func (w *Stored) stopped() {
 }
 
 func (w *Stored) down(status schemas.WorkspaceStatus, why string) {
-	w.Status, w.Detail, w.StoppedAt = status, why, new(now())
+	w.Status, w.Detail, w.StoppedAt = status, why, new(schemas.Now())
 	w.Sandbox, w.Order, w.Outdated, w.AwakeUntil = "", StopOrder{}, false, nil
 	if status == schemas.WorkspaceFailed {
 		w.endSpell(w.ActiveAt) // It may have died long before that was noticed.

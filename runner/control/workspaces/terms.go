@@ -93,7 +93,7 @@ func (s *Service) takeSeat(ctx context.Context, w *Stored, terms *plans.Terms) e
 			err = schemas.Limitedf("the payer, %s, is on the plan %q, which limits a project's active workspaces to %d: stop one, or ask the operator for a larger plan",
 				terms.Payer, terms.Plan.Name, most)
 		}
-		*seats = append(*seats, seat{w.ID, now()})
+		*seats = append(*seats, seat{w.ID, schemas.Now()})
 		return err
 	})
 	return err

@@ -271,5 +271,3 @@ func (s *Service) shown(ctx context.Context, w Stored) (_ schemas.Workspace, err
 	}
 	return w.Workspace, err
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -30,6 +30,12 @@ func withClient(run func(cmd *cobra.Command, c *client.Client, args []string) er
 	}
 }
 
+// clientCommand makes a command that takes the arguments which use names. Those in brackets may be left out.
+func clientCommand(use, short string, run func(cmd *cobra.Command, c *client.Client, args []string) error) *cobra.Command {
+	most := strings.Count(use, " ")
+	return &cobra.Command{Use: use, Short: short, Args: cobra.RangeArgs(most-strings.Count(use, "["), most), RunE: withClient(run)}
+}
+
 func jsonFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print JSON, for scripts")
 }

@@ -22,7 +22,7 @@ func botCommands() []*cobra.Command {
 	show := showCommand("show NAME", "Show a bot, and the ids of those whom it has ignored", (*client.Client).Bot, printBot)
 	threads := listOfCommand("threads NAME", "List a bot's threads, with their sessions", (*client.Client).BotThreads,
 		[]string{"SESSION", "CHAT", "THREAD", "SENDER", "ACTIVE", "TITLE"}, func(t schemas.BotThread) []string {
-			return []string{schemas.RunID(t.Session).Short(), t.Chat, t.Thread, t.Sender, localTime(&t.ActiveAt), t.Title}
+			return []string{schemas.ShortID(t.Session), t.Chat, t.Thread, t.Sender, localTime(&t.ActiveAt), t.Title}
 		})
 	list.Example, show.Example, threads.Example = "  runwall bot ls --json", "  runwall bot show helper", "  runwall bot threads helper"
 	return []*cobra.Command{group("bot", "Answer Slack, Telegram and Feishu with an agent",

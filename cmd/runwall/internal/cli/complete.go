@@ -35,7 +35,6 @@ func offerOf[T any](list func(*client.Client, context.Context) ([]T, error), des
 
 // offers returns what the server can list, by the noun that commands, flags and usage lines have for it.
 func offers() map[string]offer {
-	short := func(id string) string { return schemas.RunID(id).Short() }
 	runs := offerOf(func(c *client.Client, ctx context.Context) ([]schemas.Run, error) {
 		for page, err := range c.RunPages(ctx, schemas.RunFilter{}, completedRuns) {
 			return page.Runs, err
@@ -49,7 +48,7 @@ func offers() map[string]offer {
 		"bot":     offerOf((*client.Client).Bots, func(b schemas.Bot) (string, string) { return b.Name, string(b.Service) }),
 		"app":     offerOf((*client.Client).Apps, func(a schemas.App) (string, string) { return schemas.ShortID(a.ID), a.Title }),
 		"image":   offerOf((*client.Client).Images, func(i schemas.Image) (string, string) { return i.Name, i.From }),
-		"mission": offerOf((*client.Client).Missions, func(m schemas.Mission) (string, string) { return short(string(m.ID)), m.Name }),
+		"mission": offerOf((*client.Client).Missions, func(m schemas.Mission) (string, string) { return schemas.ShortID(m.ID), m.Name }),
 		"plan":    offerOf((*client.Client).Plans, func(p schemas.Plan) (string, string) { return p.Name, p.Summary() }),
 		"project": offerOf((*client.Client).Projects, func(p schemas.Project) (string, string) { return p.Name, "" }),
 		"runner":  offerOf((*client.Client).Runners, func(r schemas.Runner) (string, string) { return r.Name, runnerState(r) }),
@@ -58,10 +57,10 @@ func offers() map[string]offer {
 		"tool":    offerOf((*client.Client).Tools, func(t schemas.ToolDefinition) (string, string) { return t.Name, t.Description }),
 		"user":    offerOf((*client.Client).Users, func(u schemas.User) (string, string) { return u.Name, string(u.Role) }),
 		"inbox": offerOf(func(c *client.Client, ctx context.Context) ([]schemas.InboxItem, error) { return c.Inbox(ctx, false) },
-			func(i schemas.InboxItem) (string, string) { return short(i.ID), i.RunName }),
+			func(i schemas.InboxItem) (string, string) { return schemas.ShortID(i.ID), i.RunName }),
 		"session": offerOf(func(c *client.Client, ctx context.Context) ([]schemas.Session, error) {
 			return c.Sessions(ctx, schemas.SessionFilter{})
-		}, func(s schemas.Session) (string, string) { return short(s.ID), s.Title }),
+		}, func(s schemas.Session) (string, string) { return schemas.ShortID(s.ID), s.Title }),
 		"snapshot": offerOf(func(c *client.Client, ctx context.Context) ([]schemas.Snapshot, error) { return c.Snapshots(ctx, "") },
 			func(s schemas.Snapshot) (string, string) { return s.Name, s.WorkspaceName }),
 		"workflow": offerOf((*client.Client).Workflows, func(w schemas.Workflow) (string, string) { return w.Name, triggerText(&w) }),

@@ -46,7 +46,7 @@ func inboxRow(item schemas.InboxItem) []string {
 		text = append(text[:maxInboxCell], '…')
 	}
 	return []string{
-		item.ID[:schemas.ShortIDLength], string(item.Kind), string(item.Status), item.Run.Short(), item.RunName,
+		schemas.ShortID(item.ID), string(item.Kind), string(item.Status), item.Run.Short(), item.RunName,
 		localTime(&item.AskedAt), item.Tool, string(text),
 	}
 }

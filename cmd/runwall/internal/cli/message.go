@@ -13,7 +13,7 @@ import (
 func sendCommand() *cobra.Command {
 	var request schemas.MessageRequest
 	var detach bool
-	cmd := sessionCommand("send ID TEXT", "Send a message (- for standard input), and print the answer", func(cmd *cobra.Command, c *client.Client, args []string) (err error) {
+	cmd := clientCommand("send ID TEXT", "Send a message (- for standard input), and print the answer", func(cmd *cobra.Command, c *client.Client, args []string) (err error) {
 		if request.Text = args[1]; request.Text == "-" {
 			if request.Text, err = readText(cmd, "-", schemas.MaxMessage); err != nil {
 				return err
@@ -88,7 +88,7 @@ func logCommand() *cobra.Command {
 }
 
 func withdrawCommand() *cobra.Command {
-	return sessionCommand("withdraw ID RUN", "Take back a message that waits, or stop one that runs", func(cmd *cobra.Command, c *client.Client, args []string) error {
+	return clientCommand("withdraw ID RUN", "Take back a message that waits, or stop one that runs", func(cmd *cobra.Command, c *client.Client, args []string) error {
 		_, err := c.WithdrawMessage(cmd.Context(), args[0], schemas.RunID(args[1]))
 		return err
 	})

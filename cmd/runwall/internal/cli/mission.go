@@ -131,7 +131,7 @@ func listMissionsCommand() *cobra.Command {
 		[]string{"ID", "NAME", "STATUS", "STEPS", "COST", "USER", "STARTED"}, func(m schemas.Mission) []string {
 			completed := slices.DeleteFunc(slices.Clone(m.Steps), func(s schemas.Step) bool { return s.Status != schemas.StepCompleted })
 			return []string{
-				schemas.RunID(m.ID).Short(), m.Name, string(m.Status), fmt.Sprintf("%d/%d", len(completed), len(m.Steps)),
+				schemas.ShortID(m.ID), m.Name, string(m.Status), fmt.Sprintf("%d/%d", len(completed), len(m.Steps)),
 				costText(m.CostUSD), m.User, localTime(&m.StartedAt),
 			}
 		})

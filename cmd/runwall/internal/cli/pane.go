@@ -14,7 +14,7 @@ import (
 )
 
 func layoutCommand() *cobra.Command {
-	return sessionCommand("layout ID [FILE]", "Print a session's layout as JSON, or replace it with a file's (- for standard input)",
+	return clientCommand("layout ID [FILE]", "Print a session's layout as JSON, or replace it with a file's (- for standard input)",
 		func(cmd *cobra.Command, c *client.Client, args []string) error {
 			if len(args) == 1 {
 				session, err := c.Session(cmd.Context(), args[0])
@@ -44,14 +44,14 @@ func pageCommands() *cobra.Command {
 				return session.Pages, err
 			},
 			[]string{"NAME", "KIND"}, func(page schemas.PageInfo) []string { return []string{page.Name, string(page.Kind)} }),
-		sessionCommand("cat ID NAME", "Print a page", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		clientCommand("cat ID NAME", "Print a page", func(cmd *cobra.Command, c *client.Client, args []string) error {
 			page, err := c.Page(cmd.Context(), args[0], args[1])
 			if err == nil {
 				_, err = io.WriteString(cmd.OutOrStdout(), page.Text)
 			}
 			return err
 		}),
-		sessionCommand("rm ID NAME", "Delete a page", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		clientCommand("rm ID NAME", "Delete a page", func(cmd *cobra.Command, c *client.Client, args []string) error {
 			return c.DeletePage(cmd.Context(), args[0], args[1])
 		}),
 		savePageCommand(), tickCommand())
@@ -59,7 +59,7 @@ func pageCommands() *cobra.Command {
 
 func savePageCommand() *cobra.Command {
 	var kind string
-	cmd := sessionCommand("save ID NAME FILE", "Make a page of a file (- for standard input), or replace its text", func(cmd *cobra.Command, c *client.Client, args []string) error {
+	cmd := clientCommand("save ID NAME FILE", "Make a page of a file (- for standard input), or replace its text", func(cmd *cobra.Command, c *client.Client, args []string) error {
 		text, err := readText(cmd, args[2], schemas.MaxPage)
 		if err == nil {
 			_, err = c.WritePage(cmd.Context(), args[0], args[1], schemas.PageWrite{Kind: schemas.PageKind(kind), Text: text})
@@ -74,7 +74,7 @@ func savePageCommand() *cobra.Command {
 func tickCommand() *cobra.Command {
 	var line int
 	var undo bool
-	cmd := sessionCommand("tick ID NAME TASK", "Tick the task that has this text in a task list", func(cmd *cobra.Command, c *client.Client, args []string) error {
+	cmd := clientCommand("tick ID NAME TASK", "Tick the task that has this text in a task list", func(cmd *cobra.Command, c *client.Client, args []string) error {
 		_, err := c.TickTask(cmd.Context(), args[0], args[1], schemas.TaskTick{Task: args[2], Line: line, Done: !undo})
 		return err
 	})

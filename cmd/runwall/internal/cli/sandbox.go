@@ -22,7 +22,7 @@ func printSandboxes(cmd *cobra.Command, asJSON bool, boxes []schemas.Sandbox) er
 	header := []string{"ID", "NAME", "SCENARIO", "STATUS", "TENANT", "USER", "RUNNER", "CPUS", "MEMORY", "DISK", "RUNS"}
 	return printList(cmd, asJSON, boxes, header, func(b schemas.Sandbox) []string {
 		return []string{
-			schemas.RunID(b.ID).Short(), b.Name, string(b.Scenario), b.Status, string(b.Tenant), b.User, b.Runner,
+			schemas.ShortID(b.ID), b.Name, string(b.Scenario), b.Status, string(b.Tenant), b.User, b.Runner,
 			fmt.Sprint(b.CPUs), b.Memory.String(), b.Disk.String(), fmt.Sprint(len(b.Interrupts)),
 		}
 	})

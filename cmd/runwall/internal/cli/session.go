@@ -15,25 +15,19 @@ func sessionCommands() []*cobra.Command {
 	session := group("session", "Talk to agents, one run for each message",
 		startSessionCommand(), sendCommand(), logCommand(), listSessionsCommand(), showSessionCommand(), addConversationCommand(),
 		withdrawCommand(), useWorkspaceCommand(), stopSessionCommand(), assistantCommand(), layoutCommand(), pageCommands(),
-		sessionCommand("resume ID", "Wake a session's workspace, and try its waiting messages again", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		clientCommand("resume ID", "Wake a session's workspace, and try its waiting messages again", func(cmd *cobra.Command, c *client.Client, args []string) error {
 			_, err := c.ResumeSession(cmd.Context(), args[0])
 			return err
 		}),
-		sessionCommand("rename ID TITLE", "Give a session another title", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		clientCommand("rename ID TITLE", "Give a session another title", func(cmd *cobra.Command, c *client.Client, args []string) error {
 			_, err := c.RenameSession(cmd.Context(), args[0], args[1])
 			return err
 		}),
-		sessionCommand("rm ID", "Delete a session, with its threads and pages; its runs and its workspace stay", func(cmd *cobra.Command, c *client.Client, args []string) error {
+		clientCommand("rm ID", "Delete a session, with its threads and pages; its runs and its workspace stay", func(cmd *cobra.Command, c *client.Client, args []string) error {
 			return c.DeleteSession(cmd.Context(), args[0])
 		}))
 	session.AddCommand(workbenchCommands()...)
 	return []*cobra.Command{session}
-}
-
-// sessionCommand makes a command that takes the arguments which use names. Those in brackets may be left out.
-func sessionCommand(use, short string, run func(cmd *cobra.Command, c *client.Client, args []string) error) *cobra.Command {
-	most := strings.Count(use, " ")
-	return &cobra.Command{Use: use, Short: short, Args: cobra.RangeArgs(most-strings.Count(use, "["), most), RunE: withClient(run)}
 }
 
 func conversationFlags(cmd *cobra.Command, request *schemas.ConversationRequest) {
@@ -43,7 +37,7 @@ func conversationFlags(cmd *cobra.Command, request *schemas.ConversationRequest)
 
 func startSessionCommand() *cobra.Command {
 	var request schemas.SessionRequest
-	cmd := sessionCommand("start", "Start a session, and print its id", func(cmd *cobra.Command, c *client.Client, _ []string) error {
+	cmd := clientCommand("start", "Start a session, and print its id", func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		session, err := c.StartSession(cmd.Context(), request)
 		if err != nil {
 			return err
@@ -64,7 +58,7 @@ func startSessionCommand() *cobra.Command {
 
 func addConversationCommand() *cobra.Command {
 	var request schemas.ConversationRequest
-	cmd := sessionCommand("add ID", "Begin another conversation in a session, and print its number", func(cmd *cobra.Command, c *client.Client, args []string) error {
+	cmd := clientCommand("add ID", "Begin another conversation in a session, and print its number", func(cmd *cobra.Command, c *client.Client, args []string) error {
 		conversation, err := c.AddConversation(cmd.Context(), args[0], request)
 		if err != nil {
 			return err
@@ -76,7 +70,7 @@ func addConversationCommand() *cobra.Command {
 }
 
 func useWorkspaceCommand() *cobra.Command {
-	return sessionCommand("workspace ID [WORKSPACE]", "Give a session a workspace of its own, or one to share, and print its id",
+	return clientCommand("workspace ID [WORKSPACE]", "Give a session a workspace of its own, or one to share, and print its id",
 		func(cmd *cobra.Command, c *client.Client, args []string) error {
 			session, err := c.UseWorkspace(cmd.Context(), args[0], strings.Join(args[1:], ""))
 			if err != nil {
@@ -87,7 +81,7 @@ func useWorkspaceCommand() *cobra.Command {
 }
 
 func stopSessionCommand() *cobra.Command {
-	return sessionCommand("stop ID", "Stop a session's runs and drop its waiting messages; its workspace goes on",
+	return clientCommand("stop ID", "Stop a session's runs and drop its waiting messages; its workspace goes on",
 		func(cmd *cobra.Command, c *client.Client, args []string) error {
 			session, err := c.StopSession(cmd.Context(), args[0])
 			for _, talk := range session.Conversations {
@@ -113,7 +107,7 @@ func listSessionsCommand() *cobra.Command {
 		}
 		return printList(cmd, *asJSON, sessions, []string{"ID", "TITLE", "STATUS", "PROJECT", "OWNER", "WORKSPACE", "ACTIVE"}, func(s schemas.Session) []string {
 			return []string{
-				schemas.RunID(s.ID).Short(), s.Title, string(s.Status), s.Project, s.Owner, schemas.RunID(s.Workspace).Short(), localTime(&s.ActiveAt),
+				schemas.ShortID(s.ID), s.Title, string(s.Status), s.Project, s.Owner, schemas.ShortID(s.Workspace), localTime(&s.ActiveAt),
 			}
 		})
 	})
@@ -145,7 +139,7 @@ func showSessionCommand() *cobra.Command {
 }
 
 func assistantCommand() *cobra.Command {
-	return sessionCommand("assistant [AGENT]", "Print the tenant's default assistant, or name another", func(cmd *cobra.Command, c *client.Client, args []string) error {
+	return clientCommand("assistant [AGENT]", "Print the tenant's default assistant, or name another", func(cmd *cobra.Command, c *client.Client, args []string) error {
 		if len(args) == 1 {
 			_, err := c.SetAssistant(cmd.Context(), args[0])
 			return err

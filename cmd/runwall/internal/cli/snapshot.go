@@ -42,7 +42,7 @@ func listSnapshotsCommand() *cobra.Command {
 		}
 		return printList(cmd, *asJSON, all, []string{"ID", "NAME", "STATUS", "SOURCE", "SIZE", "CREATED", "NEEDED BY"}, func(s schemas.Snapshot) []string {
 			return []string{
-				schemas.RunID(s.ID).Short(), s.Name, string(s.Status), s.WorkspaceName, s.Size.String(), localTime(&s.CreatedAt), strings.Join(s.NeededBy, ", "),
+				schemas.ShortID(s.ID), s.Name, string(s.Status), s.WorkspaceName, s.Size.String(), localTime(&s.CreatedAt), strings.Join(s.NeededBy, ", "),
 			}
 		})
 	})

@@ -85,7 +85,7 @@ func unexpected(w *schemas.Workspace) error {
 	if w.Status == schemas.WorkspaceFailed {
 		verb = "has"
 	}
-	return fmt.Errorf("workspace %s %s %s: %s", schemas.RunID(w.ID).Short(), verb, w.Status, inert(w.Detail))
+	return fmt.Errorf("workspace %s %s %s: %s", schemas.ShortID(w.ID), verb, w.Status, inert(w.Detail))
 }
 
 func execCommand() *cobra.Command {

@@ -21,7 +21,7 @@ func listWorkspacesCommand() *cobra.Command {
 		}
 		header := []string{"ID", "NAME", "STATUS", "PROJECT", "SIZE", "CPU", "MEMORY", "DISK", "ACTIVE", "REGION"}
 		return printList(cmd, *asJSON, all, header, func(w schemas.Workspace) []string {
-			row := append([]string{schemas.RunID(w.ID).Short(), w.Name, string(w.Status), w.Project, w.Size}, sampleCells(w.Usage)...)
+			row := append([]string{schemas.ShortID(w.ID), w.Name, string(w.Status), w.Project, w.Size}, sampleCells(w.Usage)...)
 			return append(row, localTime(&w.ActiveAt), w.Region)
 		})
 	})

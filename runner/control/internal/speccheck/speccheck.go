@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -39,8 +40,8 @@ const (
 
 var (
 	secretName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,62}$`)
-	// labelKey has no count, which would copy its Unicode tables that often at each start of the program.
-	labelKey = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./:-]*$`)
+	// labelKey is compiled when it is needed, since its Unicode tables would slow each start of the program.
+	labelKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_./:-]*$`) })
 )
 
 // KeyError says which key of a spec is wrong, so that a file's reader can name its line.
@@ -182,7 +183,7 @@ func variable(key, value string) error {
 }
 
 func label(key, value string) error {
-	if utf8.RuneCountInString(key) > maxLabelKey || !labelKey.MatchString(key) {
+	if utf8.RuneCountInString(key) > maxLabelKey || !labelKey().MatchString(key) {
 		return schemas.Invalidf("label %.80q must be 1 to 63 letters, digits or _ . / : -", key)
 	}
 	return line("the label "+key, value, MaxName)
