@@ -160,14 +160,21 @@ func TestBotsAnswerOnceAcrossACrash(t *testing.T) {
 	everyBot(bots, func(b *chatBot) { b.write(t, first, second) }, func(b *chatBot) { b.want(t, "diary x.", "diary xx.") })
 
 	b := bots[2]
-	if w := servertest.JSON[schemas.Workspace](t, owner, "workspace", "show", b.show(t).Workspace); w.Memory != 768*schemas.MiB {
-		t.Errorf("want the scenario's memory, got %+v", w)
+	space := servertest.JSON[schemas.Workspace](t, owner, "workspace", "show", b.show(t).Workspace)
+	if space.Memory != 768*schemas.MiB {
+		t.Errorf("want the scenario's memory, got %+v", space)
 	}
 
+	// Its owner pays, also for the workspace that another has made.
+	feedOK(t, server.User, "plans: [{name: talk, sandboxes: false}, {name: prepaid, overdraft_usd: 0}]", "admin", "plan", "save", "-")
+	owner.Must(t, "user", "add", "ada", "--role", "engineer")
+	server.Must(t, "admin", "plan", "assign", "prepaid", string(space.Tenant)+"/ada")
+	owner.Must(t, "bot", "set", b.name, "--owner", "ada")
+	b.write(t, chattest.Message{ID: 4, User: 1, Text: tellsDiary})
+	b.want(t, "I cannot answer: the credits of ada")
+	owner.Must(t, "bot", "set", b.name, "--owner", "owner")
+
 	// Under a plan without sandboxes a bot talks on, in an old thread and as a new bot.
-	if got := server.Feed(t, "plans: [{name: talk, sandboxes: false}]", "admin", "plan", "save", "-"); got.Code != 0 {
-		t.Fatalf("saving the plan: %+v", got)
-	}
 	server.Must(t, "admin", "plan", "assign", "talk", "*")
 	b.write(t, chattest.Message{ID: 3, User: 1, Text: tellsDiary})
 	b.want(t, "diary xxx.")

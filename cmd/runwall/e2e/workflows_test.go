@@ -194,6 +194,9 @@ func TestAFeedsEventFiresOnceHoweverItIsRenamed(t *testing.T) {
 
 	served.Store("<html>Sign in</html>")
 	wantRefused(t, owner, "no iCalendar file", "workflow", "refresh", "brief")
+	for _, nothing := range []string{"--feed=", "--feed=-", "--calendar="} {
+		wantRefused(t, owner, "is empty", "workflow", "set", "brief", nothing)
+	}
 	if shown := owner.Must(t, "workflow", "show", "brief", "--json"); !strings.Contains(shown, "Review D") || strings.Contains(shown, "private-key") {
 		t.Errorf("want the events that were read before, and no address: got %s", shown)
 	}
@@ -304,4 +307,12 @@ func checkAWorkflowsPayer(t *testing.T, operator *servertest.Server) {
 	wantFirings(t, owner, "talks", "completed")
 	wantSkipped(t, wantFirings(t, owner, "executes", "skipped")[0], "talk")
 	wantFirings(t, owner, "paid", "completed")
+
+	// Whoever saved it last pays, also for the workspace that another has made.
+	ada.Must(t, "workflow", "set", "executes", "--budget", "1")
+	owner.Must(t, "workflow", "fire", "executes")
+	wantFirings(t, owner, "executes", "skipped completed")
+	owner.Must(t, "workflow", "set", "executes", "--budget", "2")
+	owner.Must(t, "workflow", "fire", "executes")
+	wantSkipped(t, wantFirings(t, owner, "executes", "skipped completed skipped")[2], "the payer, owner,")
 }

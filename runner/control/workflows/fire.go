@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/runwall/runwall/runner/control/sessions"
 	"github.com/runwall/runwall/runner/control/workflows/internal/calendar"
@@ -45,7 +46,7 @@ func (s *Service) Receive(ctx context.Context, tenant schemas.TenantID, name str
 	if err != nil {
 		return none, err
 	}
-	c := cause{id: "webhook " + delivery.ID, at: now(), words: "webhook " + delivery.Name, event: string(body), tell: len(body) > 0}
+	c := cause{id: "webhook " + delivery.ID, at: now(), words: strings.TrimSpace("webhook " + delivery.Name), event: string(body), tell: len(body) > 0}
 	if delivery.Ping {
 		c.skip = "a ping only tries the address"
 	}

@@ -25,8 +25,16 @@ func (s *Service) Chat(ctx context.Context, caller schemas.Caller) (schemas.Work
 // For returns the one workspace of a scenario and a key, which is a user's name or the id of an app, a bot or a
 // workflow. Without a project it is private to the caller. A new one is made if there is none, if the last
 // has lost its files, or if that is another project's or private to somebody else. One that is down stays down.
+// It belongs to whoever asked last, so that a bot or a workflow that changes hands changes its payer.
 func (s *Service) For(ctx context.Context, caller schemas.Caller, scenario schemas.Scenario, key, project, name string) (schemas.Workspace, error) {
-	return s.Dedicated(ctx, caller, scenario, key, schemas.WorkspaceSpec{Name: name, Project: project})
+	w, err := s.Dedicated(ctx, caller, scenario, key, schemas.WorkspaceSpec{Name: name, Project: project})
+	if err != nil || w.Owner == caller.User {
+		return w, err
+	}
+	return s.act(ctx, caller, w.ID, func(w *Stored) error {
+		w.Owner = caller.User
+		return nil
+	})
 }
 
 // Dedicated is For with an image, a repository or a fence, which count only where a workspace is made.

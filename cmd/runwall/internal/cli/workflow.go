@@ -101,7 +101,7 @@ func showWorkflow(cmd *cobra.Command, c *client.Client, w schemas.Workflow) erro
 	add("Webhook", w.Hook)
 	add("Workspace", w.Workspace)
 	if w.Calendar != nil {
-		add("Calendar", fmt.Sprintf("%d events, read %s", w.Calendar.Events, localTime(&w.Calendar.ReadAt)))
+		add("Calendar", fmt.Sprintf("read %s; events: %d", localTime(&w.Calendar.ReadAt), w.Calendar.Events))
 		add("Error", w.Calendar.Error)
 		for _, warning := range w.Calendar.Warnings {
 			add("Warning", warning)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -101,6 +102,11 @@ func (f *workflowFlags) read(cmd *cobra.Command) (err error) {
 		var whole bool
 		if f.Trigger.Session, f.Trigger.Page, whole = strings.Cut(f.tasks, "/"); !whole {
 			err = errors.New("--tasks takes a session's id, a slash, and the name of its task list")
+		}
+	}
+	for flag, value := range map[string]string{"feed": f.Feed, "calendar": f.calendar} {
+		if err == nil && value == "" && cmd.Flags().Changed(flag) { // The server would keep the calendar that it has.
+			err = fmt.Errorf("--%s is empty", flag)
 		}
 	}
 	if err != nil || f.missionFile == "" {
