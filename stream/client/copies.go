@@ -18,7 +18,7 @@ import (
 )
 
 // StageCopy sends a folder to the server, and returns the id that a RunSpec's Copy takes. Links are
-// sent as links. Sockets, pipes and devices are left out.
+// sent as links. Sockets, pipes, devices and a server's data directory are left out.
 func (c *Client) StageCopy(ctx context.Context, dir string) (id string, _ error) {
 	entries, err := listFolder(dir)
 	if err != nil {
@@ -57,11 +57,15 @@ func listFolder(dir string) (entries []folderEntry, _ error) {
 		if err != nil {
 			return err
 		}
-		if path == dir {
-			if !info.IsDir() {
-				return errors.New("it is not a folder")
-			}
+		switch root, data := path == dir, info.IsDir() && isDataDirectory(path); {
+		case root && !info.IsDir():
+			return errors.New("it is not a folder")
+		case root && data:
+			return errors.New("it is a Runwall data directory, whose keys no sandbox may have")
+		case root:
 			return nil
+		case data:
+			return filepath.SkipDir
 		}
 		header := &tar.Header{Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
 		if header.Name, err = filepath.Rel(dir, path); err != nil {
@@ -85,6 +89,15 @@ func listFolder(dir string) (entries []folderEntry, _ error) {
 		return err
 	})
 	return entries, err
+}
+
+// isDataDirectory recognizes the folder of `runwall serve --data`, which holds the owner's token and the key to all secrets.
+func isDataDirectory(dir string) bool {
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	return has("format") && has("lock") && (has("owner.token") || has("secrets.key") || has("runner"))
 }
 
 func pack(out io.Writer, entries []folderEntry) error {

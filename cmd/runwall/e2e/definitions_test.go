@@ -3,13 +3,16 @@
 package e2e
 
 import (
+	"errors"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/runwall/runwall/cmd/runwall/internal/datadir"
 	"github.com/runwall/runwall/cmd/runwall/internal/servertest"
 	"github.com/runwall/runwall/schemas"
 )
@@ -119,8 +122,19 @@ func TestACopyArrivesAsItWas(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := servertest.NewTenant(t).Try(t, "run", "--copy", local.Dir, "--", "sh", "-c", list); got.Stdout != string(want) {
+	// `./task demo` keeps its data in the checkout. That never arrives.
+	data, err := datadir.Open(filepath.Join(local.Dir, "empty", "demo"))
+	if err != nil {
+		t.Fatal(err)
+	} else if err := errors.Join(data.SaveOwnerToken("rwk_secret"), data.Close()); err != nil {
+		t.Fatal(err)
+	}
+	u := servertest.NewTenant(t)
+	if got := u.Try(t, "run", "--copy", local.Dir, "--", "sh", "-c", list); got.Stdout != string(want) {
 		t.Errorf("got\n%s%s\nwant\n%s", got.Stdout, got.Stderr, want)
+	}
+	if got := u.Try(t, "run", "--copy", data.Path(), "--", "true"); got.Code == 0 || !strings.Contains(got.Stderr, "data directory") {
+		t.Errorf("a copy of a data directory: got %+v", got)
 	}
 }
 
