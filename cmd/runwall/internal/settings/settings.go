@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -51,7 +52,7 @@ func setText(flag *pflag.Flag, text string) error {
 	flag.Changed = true
 	list, repeated := flag.Value.(pflag.SliceValue)
 	if !repeated {
-		return flag.Value.Set(strings.TrimSpace(text))
+		return set(flag, strings.TrimSpace(text))
 	}
 	reader := csv.NewReader(strings.NewReader(strings.TrimSpace(text)))
 	reader.TrimLeadingSpace, reader.FieldsPerRecord = true, -1
@@ -60,6 +61,20 @@ func setText(flag *pflag.Flag, text string) error {
 		return err
 	}
 	return list.Replace(slices.Concat(lines...))
+}
+
+// set puts what strconv says of a value in words for people.
+func set(flag *pflag.Flag, text string) error {
+	err := flag.Value.Set(text)
+	switch {
+	case !errors.Is(err, strconv.ErrSyntax):
+		return err
+	case flag.Value.Type() == "bool":
+		return fmt.Errorf("%.40q must be true or false", text)
+	case strings.Contains(flag.Value.Type(), "int"):
+		return fmt.Errorf("%.40q must be a whole number", text)
+	}
+	return err
 }
 
 func applyFile(flags *pflag.FlagSet, file io.Reader) error {
@@ -109,7 +124,7 @@ func setNode(flag *pflag.Flag, node *yaml.Node) error {
 		if value.Kind != yaml.ScalarNode {
 			return errors.New("it takes a plain value, or a list of them if the flag may be repeated")
 		}
-		if err := flag.Value.Set(value.Value); err != nil {
+		if err := set(flag, value.Value); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func TestAFlagGoesBeforeItsVariableAndThatBeforeTheFile(t *testing.T) {
 func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"warm: 1\nlisen: x":        `runwall.yaml: line 2: unknown key "lisen"`,
-		"warm: many":               "line 1: warm: ",
+		"warm: many":               `line 1: warm: "many" must be a whole number`,
+		"demo: yes":                `line 1: demo: "yes" must be true or false`,
 		"warm: 1\nwarm: 2":         "line 2",
 		"listen: [a, b]":           "a plain value",
 		"--warm 1":                 "a line for each flag",
@@ -67,7 +68,7 @@ func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 		}
 	}
 	t.Setenv("RUNWALL_WARM", "many")
-	if _, err := apply(t, ""); err == nil || !strings.Contains(err.Error(), "RUNWALL_WARM") {
+	if _, err := apply(t, ""); err == nil || !strings.Contains(err.Error(), `RUNWALL_WARM: "many" must be a whole number`) {
 		t.Errorf("got %v", err)
 	}
 }
