@@ -29,7 +29,7 @@ func (sh *shift) answer(ctx context.Context, e *errand) ([]string, error) {
 	if err == nil {
 		err = sh.cfg.Record.Each(ctx, sh.bot.system(), e.Run, 0, said.add)
 	}
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		return []string{"The answer was deleted in Runwall."}, nil
 	} else if err != nil {
 		return nil, err

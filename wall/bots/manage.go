@@ -136,7 +136,7 @@ func (s *Service) mayRun(ctx context.Context, b *bot) error {
 		_, err = s.cfg.Definitions.Agent(ctx, owner, b.Agent)
 	}
 	switch {
-	case isGone(err):
+	case schemas.IsGone(err):
 		return schemas.Invalidf("%v", err) // A 404 would be taken for the bot's.
 	case err != nil:
 		return err

@@ -3,7 +3,6 @@ package bots
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -137,7 +136,3 @@ func (e *errand) drop(d *desk) {
 
 // isFault tells a failure, after which a step is tried again, from a refusal.
 func isFault(err error) bool { return err != nil && schemas.StatusOf(err) == 0 }
-
-func isGone(err error) bool {
-	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
-}

@@ -102,7 +102,7 @@ func (sh *shift) follow(ctx context.Context, e *errand) error {
 		sh.awaited.Delete(e.Run)
 		e.conclude("")
 		return sh.save(ctx, e)
-	case !isGone(err):
+	case !schemas.IsGone(err):
 		return err
 	case c.Current != nil && c.Current.Run == e.Run:
 		sh.lookLater(e)

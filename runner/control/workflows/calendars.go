@@ -41,7 +41,7 @@ func (s *Service) readCalendar(ctx context.Context, address string, file []byte,
 			return nil, err
 		}
 	}
-	parsed, warnings, err := calendar.Parse(file, now().Add(-time.Duration(catchUp)))
+	parsed, warnings, err := calendar.Parse(file, schemas.Now().Add(-time.Duration(catchUp)))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (s *Service) readCalendar(ctx context.Context, address string, file []byte,
 	} else if packed.Len() > int(maxEvents) {
 		return nil, schemas.TooLargef("the calendar's events that are not over take more than %s, compressed: give the workflow a calendar of its own", maxEvents)
 	}
-	read.events, read.Events, read.Warnings, read.ReadAt = packed.Bytes(), len(parsed.Events), warnings, now()
+	read.events, read.Events, read.Warnings, read.ReadAt = packed.Bytes(), len(parsed.Events), warnings, schemas.Now()
 	return read, nil
 }
 

@@ -132,7 +132,7 @@ func agentRun(name string, spec *schemas.WorkflowSpec) schemas.RunSpec {
 // checkProject holds a workflow to a session's rules: only a member acts, and only with the project's agents.
 func (s *Service) checkProject(ctx context.Context, caller schemas.Caller, name string, runs []schemas.RunSpec) error {
 	project, err := s.cfg.Projects.Get(ctx, caller, name)
-	if isGone(err) {
+	if schemas.IsGone(err) {
 		return schemas.Invalidf("there is no project %.80q", name)
 	} else if err != nil {
 		return err
@@ -143,8 +143,4 @@ func (s *Service) checkProject(ctx context.Context, caller schemas.Caller, name 
 		}
 	}
 	return s.cfg.Projects.MayAct(ctx, caller, name)
-}
-
-func isGone(err error) bool {
-	return schemas.StatusOf(err) == http.StatusNotFound || schemas.StatusOf(err) == http.StatusGone
 }

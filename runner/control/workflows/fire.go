@@ -27,7 +27,7 @@ func (s *Service) Fire(ctx context.Context, caller schemas.Caller, name string, 
 	} else if w.Paused {
 		return none, schemas.Conflictf("the workflow %s is paused: resume it first", w.Name)
 	}
-	return s.fire(ctx, &w, cause{id: rand.Text(), at: now(), words: "by hand: " + caller.User, event: request.Event, tell: request.Event != ""})
+	return s.fire(ctx, &w, cause{id: rand.Text(), at: schemas.Now(), words: "by hand: " + caller.User, event: request.Event, tell: request.Event != ""})
 }
 
 // Receive takes a webhook, whose signature stands for its caller. One that is sent again gets the firing that it had.
@@ -46,7 +46,7 @@ func (s *Service) Receive(ctx context.Context, tenant schemas.TenantID, name str
 	if err != nil {
 		return none, err
 	}
-	c := cause{id: "webhook " + delivery.ID, at: now(), words: strings.TrimSpace("webhook " + delivery.Name), event: string(body), tell: len(body) > 0}
+	c := cause{id: "webhook " + delivery.ID, at: schemas.Now(), words: strings.TrimSpace("webhook " + delivery.Name), event: string(body), tell: len(body) > 0}
 	if delivery.Ping {
 		c.skip = "a ping only tries the address"
 	}

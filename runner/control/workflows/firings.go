@@ -56,7 +56,7 @@ type firing struct {
 }
 
 func (f *firing) end(status schemas.FiringStatus, detail string) {
-	f.Status, f.Detail, f.EndedAt = status, clip.Line(detail, maxWords), new(now())
+	f.Status, f.Detail, f.EndedAt = status, clip.Line(detail, maxWords), new(schemas.Now())
 }
 
 // current returns the oldest firing that has not ended, or nil. It is the only one that may run.
@@ -153,7 +153,7 @@ func (s *Service) prune(ctx context.Context, w *stored) error {
 	slices.SortFunc(past, func(a, b state.Entry[schemas.Firing]) int { return b.Value.Number - a.Value.Number })
 	_, err = s.update(ctx, w, func(w *stored) error {
 		for _, old := range past[keptFirings:] {
-			if old.Value.At.Before(now()) { // Else the clock was wrong when it fired.
+			if old.Value.At.Before(schemas.Now()) { // Else the clock was wrong when it fired.
 				w.Cursor.Floor = w.Cursor.Ahead(old.Value.At)
 			}
 		}

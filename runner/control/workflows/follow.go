@@ -12,13 +12,13 @@ import (
 // looked for, since the workflow may have been changed from the one to the other.
 func (s *Service) follow(ctx context.Context, w *stored, f *firing) (started bool, _ error) {
 	system := schemas.System(w.Tenant)
-	if mission, err := s.cfg.Missions.Get(ctx, system, f.ID); !isGone(err) {
+	if mission, err := s.cfg.Missions.Get(ctx, system, f.ID); !schemas.IsGone(err) {
 		if err == nil {
 			f.takeMission(&mission)
 		}
 		return true, err
 	}
-	if run, err := s.cfg.Record.Run(ctx, system, f.ID); !isGone(err) {
+	if run, err := s.cfg.Record.Run(ctx, system, f.ID); !schemas.IsGone(err) {
 		if err == nil {
 			f.takeRun(&run)
 		}

@@ -51,7 +51,7 @@ func (s *Service) Save(ctx context.Context, caller schemas.Caller, name string, 
 		if err != nil {
 			return err
 		}
-		w.WorkflowSpec, w.User, w.Caller, w.UpdatedAt = request.WorkflowSpec, caller.User, caller, now()
+		w.WorkflowSpec, w.User, w.Caller, w.UpdatedAt = request.WorkflowSpec, caller.User, caller, schemas.Now()
 		if w.Trigger != before.Trigger {
 			w.Cursor = timetable.Cursor{Floor: w.UpdatedAt, Through: w.UpdatedAt}
 		}
@@ -89,7 +89,7 @@ func (s *Service) begin(ctx context.Context, tenant schemas.TenantID, name strin
 		return schemas.Limitedf("a tenant may have %d workflows: delete one first", maxWorkflows)
 	}
 	id, idErr := s.cfg.IDs.Next(ctx)
-	w.ID, w.Tenant, w.Name, w.CreatedAt = id, tenant, name, now()
+	w.ID, w.Tenant, w.Name, w.CreatedAt = id, tenant, name, schemas.Now()
 	return errors.Join(err, idErr)
 }
 

@@ -43,7 +43,7 @@ func (s *Service) advance(ctx context.Context, w *stored, f *firing, fresh bool)
 		return err
 	case status != http.StatusServiceUnavailable:
 	case f.HeldSince.IsZero():
-		f.HeldSince, f.Detail = now(), clip.Line(err.Error(), maxWords)
+		f.HeldSince, f.Detail = schemas.Now(), clip.Line(err.Error(), maxWords)
 		return nil
 	case time.Since(f.HeldSince) < maxHeld:
 		return nil
@@ -144,7 +144,7 @@ func (s *Service) start(ctx context.Context, caller schemas.Caller, w *stored, f
 		return err
 	} else if needed {
 		space, err := s.cfg.Workspaces.Get(ctx, caller, w.Workspace)
-		if spec.Workspace = space.ID; isGone(err) || err == nil && (space.Status != schemas.WorkspaceRunning || space.Project != w.Project) {
+		if spec.Workspace = space.ID; schemas.IsGone(err) || err == nil && (space.Status != schemas.WorkspaceRunning || space.Project != w.Project) {
 			f.Begun, f.Woken = false, false // It has gone down since it was prepared, or the workflow has changed.
 			return nil
 		} else if err != nil {

@@ -19,7 +19,7 @@ func (s *Service) Tend(ctx context.Context) error {
 	var awaited sync.Map
 	changed := func(id string) {
 		for key, ids := range awaited.Range {
-			if slices.Contains(ids.([]string), short(id)) {
+			if slices.Contains(ids.([]string), schemas.ShortID(id)) {
 				due.Add(key.(string), 0)
 			}
 		}
@@ -52,17 +52,15 @@ func (s *Service) Tend(ctx context.Context) error {
 	)
 }
 
-func short(id string) string { return schemas.RunID(id).Short() }
-
 func (w *stored) awaits() (ids []string) {
 	if w == nil {
 		return nil
 	}
 	if w.Trigger.Kind == schemas.TriggerTask {
-		ids = append(ids, short(w.Trigger.Session))
+		ids = append(ids, schemas.ShortID(w.Trigger.Session))
 	}
 	if f := w.current(); f != nil {
-		ids = append(ids, short(f.ID), short(w.Workspace))
+		ids = append(ids, schemas.ShortID(f.ID), schemas.ShortID(w.Workspace))
 	}
 	return ids
 }

@@ -70,7 +70,7 @@ func (s *Service) lookAhead(w *stored) error {
 	}
 	times, err := s.timesOf(w)
 	if err == nil {
-		w.Upcoming = times.upcoming(w.Cursor.Ahead(now()))
+		w.Upcoming = times.upcoming(w.Cursor.Ahead(schemas.Now()))
 	}
 	return err
 }
@@ -85,7 +85,7 @@ func (w *stored) untilDue() time.Duration {
 
 // fireTimes adds the firings that the clock has brought, and reports whether it has changed the workflow.
 func (s *Service) fireTimes(ctx context.Context, w *stored) (bool, error) {
-	clock := now()
+	clock := schemas.Now()
 	// Less than that back is only another server's clock.
 	setBack := clock.Before(w.Cursor.Through.Add(-clockCheck))
 	if !w.timed() || !w.Stale && !setBack && (len(w.Upcoming) == 0 || clock.Before(w.Upcoming[0].At)) {

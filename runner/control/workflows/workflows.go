@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/runwall/runwall/runner/control/definitions"
 	"github.com/runwall/runwall/runner/control/dispatch"
@@ -136,7 +135,7 @@ func (s *Service) SetPaused(ctx context.Context, caller schemas.Caller, name str
 		if changed = w.Paused != paused; !changed {
 			return state.ErrUnchanged
 		}
-		w.Paused, w.Cursor = paused, timetable.Cursor{Floor: w.Cursor.Ahead(now()), Through: now()}
+		w.Paused, w.Cursor = paused, timetable.Cursor{Floor: w.Cursor.Ahead(schemas.Now()), Through: schemas.Now()}
 		return s.lookAhead(w)
 	})
 	if err == nil && changed {
@@ -231,5 +230,3 @@ func (s *Service) shown(w *stored) schemas.Workflow {
 	}
 	return shown
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -78,7 +78,7 @@ func TestFiringsOnSeveralServers(t *testing.T) {
 
 func checkCatchingUp(t *testing.T, r *rig, spec schemas.WorkflowSpec) {
 	const day = 24 * time.Hour
-	last := now().Add(-10 * time.Minute).Truncate(time.Minute)
+	last := schemas.Now().Add(-10 * time.Minute).Truncate(time.Minute)
 	spec.Trigger = schemas.Trigger{Kind: schemas.TriggerSchedule, Cron: last.Format("4 15 * * *")}
 	caller := r.save(t, spec)
 	lastSeenAt := func(at time.Time) func(*stored) {
@@ -114,7 +114,7 @@ func checkLimits(t *testing.T, r *rig) {
 		t.Errorf("the prompt ends in %q", prompt[max(0, len(prompt)-80):])
 	}
 
-	w, old := controltest.Must(s.find(t.Context(), caller, "w"))(t), now().Add(-time.Hour)
+	w, old := controltest.Must(s.find(t.Context(), caller, "w"))(t), schemas.Now().Add(-time.Hour)
 	for n := 1; n < keptFirings+pruneEvery; n++ {
 		if err := s.history.Put(t.Context(), w.historyKey(strconv.Itoa(n)), schemas.Firing{Number: n, At: old.Add(time.Duration(n) * time.Second)}); err != nil {
 			t.Fatal(err)
