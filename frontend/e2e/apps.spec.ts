@@ -5,6 +5,11 @@ test("an app's link stops at a destroy, until its owner reopens its session", as
   await button(page, "New app").click();
   await page.getByLabel("Name").fill("Shop");
   await page.getByLabel("Start command").fill("echo socks >index.html; exec python3 -m http.server $PORT");
+  await page.getByLabel("Repository").fill("https://git.invalid/shop");
+  await page.getByLabel("Secret with its token").fill("not a name");
+  await button(page, "Create").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText('Secret name "not a name"');
+  await page.getByLabel("Repository").clear();
   await button(page, "Create").click();
   const bar = page.getByRole("region", { name: "App" });
   await expect(bar).toContainText("Running");
@@ -30,4 +35,9 @@ test("an app's link stops at a destroy, until its owner reopens its session", as
   await expect(bar).toContainText("Running");
   await visitor.reload();
   await expect(visitor.locator("body")).toHaveText("socks");
+
+  await button(page, "App settings").click();
+  await page.getByLabel("Public link").check();
+  await button(page, "Save").click();
+  await expect(bar).toContainText("Public");
 });

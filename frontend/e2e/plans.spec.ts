@@ -16,6 +16,9 @@ test("an operator assigns plans and credits, and a member meets them", async ({ 
     await expect(admin.getByRole("row", { name: `${team}/owner ${plan}` })).toBeVisible();
   };
   await button(admin, "Edit starter").click();
+  await dialog.getByLabel("Largest disk").fill("0");
+  await button(dialog, "Save").click();
+  await expect(dialog).toContainText("A limit must be above 0");
   await dialog.getByLabel("Largest disk").fill("4");
   await button(dialog, "Save").click();
   await expect(admin.getByRole("row", { name: "starter small, medium 4GiB 1 hour 2" })).toBeVisible();

@@ -35,7 +35,7 @@ func TestPlans(t *testing.T) {
 	t.Run("side by side", func(t *testing.T) {
 		for name, check := range map[string]func(*testing.T, *servertest.Server){
 			"the catalog": checkCatalog, "limits": checkPlanLimits, "the payer decides": checkPayerDecides, "credits": checkCreditsRunOut,
-			"a resumed thread": checkThreadIsChargedOnce,
+			"a resumed thread": checkThreadIsChargedOnce, "an app": checkAppObeysPlan, "the journal": checkPlansAreJournaled,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); check(t, operator) })
 		}
@@ -67,6 +67,7 @@ func checkCatalog(t *testing.T, operator *servertest.Server) {
 	wantRefused(t, operator.User, "is assigned to", "admin", "plan", "rm", "tight")
 	for bad, why := range map[string]string{
 		"sizes: [huge]": "line 4: there is no size", "max_disk: 1": "line 4: max_disk must be", "overdraft_usd: -1": "line 4: overdraft_usd must be", "disk: 1g": "line 4: unknown key",
+		"sizes: []": "line 4: sizes is zero", "max_disk: 0": "line 4: max_disk is zero", "max_lifetime:": "line 4: max_lifetime is zero", "max-workspaces: 0": "line 4: max_workspaces is zero",
 	} {
 		if got := operator.Feed(t, "plans:\n  - name: good\n  - name: bad\n    "+bad, "admin", "plan", "save", "-"); !strings.Contains(got.Stderr, why) {
 			t.Errorf("%s: got %+v, want %q", bad, got, why)
@@ -93,6 +94,39 @@ func checkCatalog(t *testing.T, operator *servertest.Server) {
 	}) {
 		t.Error("the journal lacks the change")
 	}
+}
+
+func checkPlansAreJournaled(t *testing.T, operator *servertest.Server) {
+	// The second changes nothing, and the next two less than a summary shows.
+	for _, terms := range []string{"40GiB, overdraft_usd: 5", "40GiB, overdraft_usd: 5", "40961MiB, overdraft_usd: 5", "40961MiB, overdraft_usd: 5.0000001"} {
+		if got := operator.Feed(t, "plans: [{name: noted, max_disk: "+terms+"}]", "admin", "plan", "save", "-"); got.Code != 0 {
+			t.Fatalf("%s: %+v", terms, got)
+		}
+	}
+	operator.Must(t, "admin", "plan", "rm", "noted")
+	operator.Must(t, "admin", "credit", "grant", "default/owner", "2", "--take")
+	noted := map[string]int{}
+	for _, e := range servertest.JSON[[]schemas.JournalEntry](t, operator.User, "admin", "journal") {
+		noted[e.By+": "+e.What]++
+	}
+	if noted["owner: plan noted"] != 4 || noted["owner: credits of default/owner"] != 1 {
+		t.Errorf("want the plan's making, two changes and removal, and the correction: got %v", noted)
+	}
+}
+
+func checkAppObeysPlan(t *testing.T, operator *servertest.Server) {
+	owner, who := tenantOnPlan(t, operator, "tight")
+	app := newApp(t, owner, "Shop", "--command", "exec sleep 600")
+	first := app.becomes(t, schemas.AppRunning).Run
+	wantRefused(t, owner, "active workspaces to 1", "app", "create", "--command", "true")
+	owner.Must(t, "app", "restart", app.ID)
+	app.becomes(t, schemas.AppRunning)
+	if all := servertest.JSON[[]schemas.App](t, owner, "app", "ls"); len(all) != 1 || all[0].Run == first {
+		t.Errorf("want one app, whose command no longer runs as %s: got %+v", first, all)
+	}
+	operator.Must(t, "admin", "plan", "assign", "talk", who)
+	app.becomes(t, schemas.AppAsleep)
+	wantRefused(t, owner, "has no sandboxes", "app", "restart", app.ID)
 }
 
 func checkPlanLimits(t *testing.T, operator *servertest.Server) {

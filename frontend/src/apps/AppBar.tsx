@@ -19,7 +19,7 @@ import "./apps.css";
 const dots: Record<string, string> = { running: "ok", starting: "ok pulsing", exited: "bad", asleep: "hollow" };
 const outlooks: Record<string, string> = {
   stopped: "Its link works again once its owner reopens this session.",
-  asleep: "A visit to its link wakes it.",
+  asleep: "A visit to its link tries to wake it.",
 };
 
 /** An app's state and link, above its session's panes. Its owner reopens the app just by coming here. */

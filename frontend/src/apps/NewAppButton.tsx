@@ -30,10 +30,12 @@ function NewApp({ project, onClose }: { project: string | undefined; onClose: ()
   const [title, setTitle] = useState("");
   const [settings, setSettings] = useState<AppSettings>({ command: "python3 -m http.server $PORT", public: false });
   const [repo, setRepo] = useState("");
+  const [secret, setSecret] = useState("");
   const [allow, setAllow] = useState("");
   const [fields, chosen] = useSessionFields(project);
   const create = async (): Promise<void> => {
-    const body: AppRequest = { title, ...settings, ...chosen, repo: repo.trim(), allow: allow.match(/[^\s,]+/g) ?? [] };
+    const source = repo.trim() ? { repo: repo.trim(), repo_secret: secret.trim() } : {};
+    const body: AppRequest = { title, ...settings, ...chosen, ...source, allow: allow.match(/[^\s,]+/g) ?? [] };
     navigate(sessionPath((await api<App>("/apps", { method: "POST", body })).id));
   };
   return (
@@ -42,6 +44,14 @@ function NewApp({ project, onClose }: { project: string | undefined; onClose: ()
       <AppFields value={settings} onChange={setSettings} />
       {fields}
       <TextField label="Repository" placeholder="None: it starts empty" value={repo} onChange={setRepo} />
+      {repo.trim() && (
+        <TextField
+          label="Secret with its token"
+          placeholder="Optional: GITHUB_TOKEN"
+          value={secret}
+          onChange={setSecret}
+        />
+      )}
       <TextField
         label="May reach"
         hint="HOST:PORT, several with commas between them, such as for a package registry."

@@ -45,6 +45,11 @@ export function PlanDialog({ plan, others, onClose }: PlanDialogProps): ReactNod
   };
   const save = async (): Promise<void> => {
     if (isNew && others.some(({ name }) => name === draft.name)) throw new Error("There is such a plan already.");
+    // To the server, a limit of zero is one that was left out.
+    const limits = [draft.max_disk, draft.max_workspaces, draft.max_lifetime];
+    if (draft.sandboxes !== false && limits.some((limit) => limit !== undefined && !/[1-9]/.test(`${limit}`))) {
+      throw new Error("A limit must be above 0: leave it empty for no limit, or untick Includes sandboxes.");
+    }
     await change(`plans/${encodeURIComponent(draft.name)}`, { method: "PUT", body: draft });
   };
   return (

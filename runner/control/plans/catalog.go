@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the example
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,15 +81,36 @@ func (s *Store) Load(ctx context.Context, caller schemas.Caller, request schemas
 		return nil, lines.At("plans", schemas.Invalidf("the file must list 1 to %d plans", maxPlans))
 	}
 	for i, plan := range file.Plans {
-		err := s.check(ctx, caller, &file.Plans[i])
+		path := "plans/" + strconv.Itoa(i)
+		err := cmp.Or(s.check(ctx, caller, &file.Plans[i]), checkWritten(&plan, lines, path))
 		if find(file.Plans, plan.Name) < i {
 			err = schemas.Invalidf("the plan %s is in the file twice", plan.Name)
 		}
 		if err != nil {
-			return nil, lines.At("plans/"+strconv.Itoa(i), err)
+			return nil, lines.At(path, err)
 		}
 	}
 	return file.Plans, s.store(ctx, caller, file.Plans...)
+}
+
+// checkWritten refuses a limit that the file gives as zero or empty. It reads as "none", and would mean "any".
+func checkWritten(p *schemas.Plan, lines yamlfile.Lines, path string) error {
+	for _, limit := range []struct {
+		key   string
+		unset bool
+	}{
+		{"sizes", len(p.Sizes) == 0}, {"max_disk", p.MaxDisk == 0}, {"max_lifetime", p.MaxLifetime == 0}, {"max_workspaces", p.MaxWorkspaces == 0},
+	} {
+		if limit.unset && lines[path+"/"+limit.key] > 0 && p.HasSandboxes() {
+			return speccheck.At(limit.key, schemas.Invalidf("%s is zero or empty: leave it out for no limit, or write `sandboxes: false` for no sandboxes", limit.key))
+		}
+	}
+	return nil
+}
+
+// sameTerms also compares the two values that a summary rounds.
+func sameTerms(a, b *schemas.Plan) bool {
+	return a.Summary() == b.Summary() && a.MaxDisk == b.MaxDisk && reflect.DeepEqual(a.OverdraftUSD, b.OverdraftUSD)
 }
 
 func (s *Store) store(ctx context.Context, caller schemas.Caller, plans ...schemas.Plan) error {
@@ -97,14 +119,15 @@ func (s *Store) store(ctx context.Context, caller schemas.Caller, plans ...schem
 		changes = nil
 		for _, plan := range plans {
 			change := schemas.Amendment{What: "plan " + plan.Name, To: plan.Summary()}
-			if at := find(*catalog, plan.Name); at >= 0 {
-				change.From, (*catalog)[at] = (*catalog)[at].Summary(), plan
-			} else {
+			switch at := find(*catalog, plan.Name); {
+			case at < 0:
 				*catalog = append(*catalog, plan)
+			case sameTerms(&(*catalog)[at], &plan):
+				continue
+			default:
+				change.From, (*catalog)[at] = (*catalog)[at].Summary(), plan
 			}
-			if change.From != change.To {
-				changes = append(changes, change)
-			}
+			changes = append(changes, change)
 		}
 		if len(*catalog) > maxPlans {
 			return schemas.Limitedf("there may be %d plans: delete one first", maxPlans)
