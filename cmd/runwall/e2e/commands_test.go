@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/signal"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -19,7 +20,11 @@ import (
 
 func TestCtrlCStopsARunAndLosingTheClientDoesNot(t *testing.T) {
 	t.Parallel()
-	for signal, want := range map[os.Signal]schemas.Status{os.Interrupt: schemas.StatusStopped, syscall.SIGHUP: schemas.StatusRunning} {
+	// Under nohup the client would inherit that SIGHUP is ignored, unless this process listens for it.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	for sent, want := range map[os.Signal]schemas.Status{os.Interrupt: schemas.StatusStopped, syscall.SIGHUP: schemas.StatusRunning} {
 		owner := servertest.NewTenant(t)
 		cmd := owner.Command(t, "run", "--", "sh", "-c", "echo ready; sleep 600")
 		stdout, _ := cmd.StdoutPipe()
@@ -29,12 +34,12 @@ func TestCtrlCStopsARunAndLosingTheClientDoesNot(t *testing.T) {
 		if line, err := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
 			t.Fatalf("got %q, %v", line, err)
 		}
-		if err := cmd.Process.Signal(signal); err != nil || cmd.Wait() == nil {
-			t.Errorf("after %s the client exited with 0 (%v)", signal, err)
+		if err := cmd.Process.Signal(sent); err != nil || cmd.Wait() == nil || strings.Contains(cmd.ProcessState.String(), "killed") {
+			t.Errorf("after %s the client ended with %s (%v)", sent, cmd.ProcessState, err)
 		}
 		run := servertest.JSON[[]schemas.Run](t, owner, "ls")[0]
 		if run.Status != want {
-			t.Errorf("after %s the run is %s, want %s", signal, run.Status, want)
+			t.Errorf("after %s the run is %s, want %s", sent, run.Status, want)
 		}
 		owner.Must(t, "stop", string(run.ID))
 	}

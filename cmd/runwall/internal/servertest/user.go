@@ -177,11 +177,11 @@ func (u *User) HTTP(t testing.TB, method, path, body string, header ...string) R
 	return Response{Status: resp.StatusCode, Header: resp.Header, Body: string(data)}
 }
 
-// Eventually polls until done is true. what says what is being waited for.
+// Eventually polls until done is true, ever less often, for a poll takes CPU from what it waits for. what says what that is.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !done(); time.Sleep(min(30*time.Millisecond+time.Since(began)/5, 500*time.Millisecond)) {
+		if time.Since(began) > Patience {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
