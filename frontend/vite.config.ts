@@ -8,8 +8,13 @@ export default defineConfig({
   plugins: [react()],
   // The package's "module" field names a file that it does not ship.
   resolve: { alias: { "@xterm/headless": "@xterm/headless/lib-headless/xterm-headless.mjs" } },
-  // The server's content security policy allows no data: addresses.
-  build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 700 },
+  build: {
+    // The server's content security policy allows no data: addresses.
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 800,
+    // All that the first page needs is one file, and not one for each module that it shares with a later page.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: "shell", tags: ["$initial"] }] } } },
+  },
   server: { proxy: { "/api": { target: server }, "/signin": { target: server } } },
   test: { include: ["src/**/*.test.ts"] },
 });

@@ -99,16 +99,17 @@ class Live {
   }
 }
 
+/** It is started with the page, and so is ready by the time that the tenant is known. */
+const worker =
+  typeof SharedWorker === "undefined"
+    ? undefined
+    : new SharedWorker(new URL("./worker.ts", import.meta.url), { type: "module" });
+
 /** Reaches the browser's hub. Without shared workers each tab is its own, and a hidden one holds no connection. */
 function openPort(tenant: string): MessagePort {
-  if (typeof SharedWorker !== "undefined") {
-    return new SharedWorker(
-      new URL("./worker.ts", import.meta.url),
-      /* @vite-ignore */ { type: "module", name: tenant },
-    ).port;
-  }
   const { port1, port2 } = new MessageChannel();
-  new Hub().attach(port1);
+  if (worker) worker.port.postMessage(tenant, [port1]);
+  else new Hub().attach(port1);
   return port2;
 }
 

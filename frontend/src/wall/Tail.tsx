@@ -27,9 +27,9 @@ export function Tail({ model }: { model: TerminalModel }): ReactNode {
 
     const paint = (): void => {
       timer = undefined;
-      paintedAt = performance.now();
       const buffer = model.terminal.buffer.active;
       const end = lastUsedLine(buffer) + 1;
+      if (end > 0) paintedAt = performance.now(); // A tile's first output does not wait.
       const mode = buffer.type === "alternate" ? "screen" : model.tty ? "rows" : "lines";
       if (frame.dataset.mode !== mode) frame.dataset.mode = mode;
       if (mode === "screen") frame.style.setProperty("--cols", String(model.terminal.cols));
