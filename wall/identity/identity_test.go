@@ -193,7 +193,11 @@ func TestEveryMethodThatTakesACallerRefusesNobody(t *testing.T) {
 		for i := len(args); i < method.Type.NumIn(); i++ {
 			args = append(args, reflect.Zero(method.Type.In(i)))
 		}
-		results := method.Func.Call(args)
+		call := method.Func.Call
+		if method.Type.IsVariadic() {
+			call = method.Func.CallSlice
+		}
+		results := call(args)
 		if err, _ := results[len(results)-1].Interface().(error); schemas.StatusOf(err) != 403 {
 			t.Errorf("%s: got %v, want a refusal", method.Name, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/runwall/runwall/schemas"
+	"github.com/runwall/runwall/schemas/clip"
 	"github.com/runwall/runwall/stream/state"
 )
 
@@ -42,8 +43,7 @@ func (s *Service) Dedicated(ctx context.Context, caller schemas.Caller, scenario
 	if err := s.cfg.Projects.MayAct(ctx, caller, spec.Project); err != nil {
 		return none, err
 	}
-	name := []rune(spec.Name)
-	spec.Name, spec.Private = string(name[:min(len(name), maxName)]), spec.Project == ""
+	spec.Name, spec.Private = clip.Runes(spec.Name, maxName), spec.Project == ""
 	key = state.Key(string(caller.Tenant), string(scenario), key)
 	chosen, err := s.dedications.Upsert(ctx, key, func(d *dedication) (err error) {
 		if d.Workspace == "" && scenario == schemas.ScenarioChat {

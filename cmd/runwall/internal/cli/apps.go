@@ -64,8 +64,7 @@ func createAppCommand() *cobra.Command {
 	flags.BoolVar(&request.Public, "public", false, "let anybody who has the link follow it")
 	flags.StringVar(&request.Project, "project", "", "make it in the project `NAME`, in place of a personal one")
 	flags.StringVar(&request.Image, "image", "", "its workspace's `IMAGE`")
-	flags.StringVar(&request.Repo, "repo", "", "clone `URL[#REF]` into its workspace")
-	flags.StringVar(&request.RepoSecret, "repo-secret", "", "clone with the secret `NAME`")
+	repoFlags(flags, &request.Repo, &request.RepoSecret)
 	flags.StringArrayVar(&request.Allow, "allow", nil, "let its workspace reach `HOST:PORT`")
 	conversationFlags(cmd, &request.ConversationRequest)
 	return cmd
