@@ -32,6 +32,7 @@ test("a long wall draws only what is near, and works as a short one does", async
 
   await test.step("a run that another tab streams begins from a screen here too", async () => {
     await last.print(`${"filler\n".repeat(5000)}the latest\n`);
+    await last.summarized();
     const other = await context.newPage();
     await other.goto(`${tap.url}${WALL}?q=${last.id}`);
     await expect(output(other, last)).toContainText("the latest");

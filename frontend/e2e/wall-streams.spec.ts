@@ -1,5 +1,4 @@
 import type { Page } from "@playwright/test";
-import type { Run } from "../src/api/wire.gen";
 import { expect, test } from "./support";
 import type { ExternalRun, Tenant } from "./support/tenant";
 import {
@@ -102,7 +101,7 @@ test("a tile that is too far behind says what it skipped, and replay has it", as
 test("a long run's first paint comes from a screen, not from its first byte", async ({ page, tenant, tap }) => {
   const run = await tenant.external("veteran");
   await run.print(`${MEGABYTE.repeat(4)}the latest\n`);
-  const { seq } = await tenant.api<Run>(`/runs/${run.id}`);
+  const seq = await run.summarized();
   await page.goto(tap.url + WALL);
   await expect(output(page, run)).toContainText("the latest");
   await run.print("and onward\n");

@@ -37,7 +37,7 @@ test("a workflow is made, fired, given other triggers and deleted on its pages",
   await button(page, "Edit").click();
   await dialog.getByLabel("Trigger").selectOption("webhook");
   await button(dialog, "Save").click();
-  await expect(dialog.getByRole("textbox")).toHaveValue(/^whsec_/);
+  await expect(dialog.getByRole("textbox", { name: "Signing secret" })).toHaveValue(/^whsec_/);
   await button(dialog, "Done").click();
   await expect(when).toContainText("/hooks/workflows/");
   await button(page, "Pause").click();

@@ -96,6 +96,15 @@ export class ExternalRun {
     return this.report({ type: "output", text });
   }
 
+  /** Waits until its summary, which may be a second behind, has all that was reported. Returns its last event's number. */
+  async summarized(): Promise<number> {
+    const { seq } = await this.tenant.api<Run>(`/runs/${this.id}`);
+    const listed = async (): Promise<number | undefined> =>
+      (await this.tenant.api<RunPage>("/runs?status=running&limit=1000")).runs.find(({ id }) => id === this.id)?.seq;
+    await expect.poll(listed).toBe(seq);
+    return seq;
+  }
+
   end(exitCode = 0): Promise<void> {
     return this.report({ type: "end", exit_code: exitCode });
   }
