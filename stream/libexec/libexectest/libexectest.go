@@ -20,11 +20,12 @@ func Checkout(t testing.TB) string {
 	return ""
 }
 
-// Dir returns bin/libexec. Without it the test fails.
+// Dir returns bin/libexec. Without it the test fails. It lists the folder, so that `go test` keeps no result
+// from before a program in it was built again.
 func Dir(t testing.TB) string {
 	t.Helper()
 	dir := filepath.Join(Checkout(t), "bin", "libexec")
-	if _, err := os.Stat(dir); err != nil {
+	if _, err := os.ReadDir(dir); err != nil {
 		t.Fatalf("run `./task build` first: %v", err)
 	}
 	return dir

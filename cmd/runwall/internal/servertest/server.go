@@ -58,7 +58,7 @@ func newServer(t testing.TB, flags []string) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	program := filepath.Join(libexectest.Checkout(t), "bin", "runwall")
+	program := filepath.Join(libexectest.Dir(t), "..", "runwall")
 	return &Server{User: &User{Program: program}, Data: filepath.Join(home, "data"), Flags: flags, home: home}
 }
 
