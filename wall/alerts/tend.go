@@ -13,8 +13,7 @@ import (
 // Tend raises and delivers alerts until ctx ends. One process at a time may do so. It looks at no run until
 // some tenant has a channel.
 func (a *Alerts) Tend(ctx context.Context) error {
-	wanted := make(chan struct{})
-	want := sync.OnceFunc(func() { close(wanted) })
+	want, watchRuns := tend.OnDemand(a.watchRuns)
 	due := tend.NewSet[string]()
 	return due.Run(ctx, a.cfg.Bus.Logger, a.deliver, func(ctx context.Context) error {
 		return a.channels.Watch(ctx, "", func(key string, c *channel) {
@@ -26,14 +25,7 @@ func (a *Alerts) Tend(ctx context.Context) error {
 				due.Add(key, max(0, time.Until(at)))
 			}
 		})
-	}, func(ctx context.Context) error {
-		select {
-		case <-wanted:
-			return a.watchRuns(ctx)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	})
+	}, watchRuns)
 }
 
 // watchRuns has workers of its own, so that a channel that is slow to answer holds up no raising.

@@ -20,10 +20,19 @@ var errOvertaken = errors.New("the errand has changed")
 
 // Tend answers messages until ctx ends. It looks at no run until some bot has been sent one.
 func (s *Service) Tend(ctx context.Context) error {
-	due, wanted := tend.NewSet[string](), make(chan struct{})
-	want := sync.OnceFunc(func() { close(wanted) })
+	due := tend.NewSet[string]()
 	// awaited holds, by the id of each run whose end a desk waits for, the key of that desk.
 	var awaited sync.Map
+	want, watchRuns := tend.OnDemand(func(ctx context.Context) error {
+		return s.cfg.Record.WatchAll(ctx, func(run schemas.Run) {
+			if run.Conversation == "" || !run.Status.Ended() {
+				return
+			}
+			if key, ok := awaited.LoadAndDelete(run.ID); ok {
+				due.Add(key.(string), 0)
+			}
+		})
+	})
 	return due.Run(ctx, s.cfg.Bus.Logger,
 		func(ctx context.Context, key string) (time.Duration, error) { return s.tend(ctx, key, &awaited) },
 		func(ctx context.Context) error {
@@ -34,21 +43,7 @@ func (s *Service) Tend(ctx context.Context) error {
 				}
 			})
 		},
-		func(ctx context.Context) error {
-			select {
-			case <-wanted:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			return s.cfg.Record.WatchAll(ctx, func(run schemas.Run) {
-				if run.Conversation == "" || !run.Status.Ended() {
-					return
-				}
-				if key, ok := awaited.LoadAndDelete(run.ID); ok {
-					due.Add(key.(string), 0)
-				}
-			})
-		},
+		watchRuns,
 	)
 }
 

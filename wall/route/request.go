@@ -5,6 +5,7 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"io"
+	"net/http"
 	"net/url"
 	"reflect"
 	"strconv"
@@ -106,6 +107,15 @@ func Query(c *fiber.Ctx) url.Values {
 		values.Add(string(key), string(value))
 	}
 	return values
+}
+
+// Header returns a copy of all of the request's headers.
+func Header(c *fiber.Ctx) http.Header {
+	header := http.Header{}
+	for name, value := range c.Request().Header.All() {
+		header.Add(string(name), string(value))
+	}
+	return header
 }
 
 // RunFilter reads the parameters that RunFilterParams describes.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/runwall/runwall/runner/control/plans"
@@ -24,8 +23,7 @@ const (
 // Tend charges runs as their time and their costs grow, until ctx ends. It follows no run before there is a meter.
 func (m *Meters) Tend(ctx context.Context) error {
 	due, began := tend.NewSet[runRef](), time.Now()
-	needed := make(chan struct{})
-	need := sync.OnceFunc(func() { close(needed) })
+	need, watchRuns := tend.OnDemand(func(ctx context.Context) error { return m.watchRuns(ctx, due) })
 	return due.Run(ctx, m.cfg.Bus.Logger, func(ctx context.Context, ref runRef) (time.Duration, error) { return m.tend(ctx, ref, began) },
 		func(ctx context.Context) error {
 			return m.table.Watch(ctx, "", func(key string, fitted *meter) {
@@ -35,14 +33,7 @@ func (m *Meters) Tend(ctx context.Context) error {
 				}
 			})
 		},
-		func(ctx context.Context) error {
-			select {
-			case <-needed:
-				return m.watchRuns(ctx, due)
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		},
+		watchRuns,
 	)
 }
 
@@ -70,10 +61,10 @@ func (m *Meters) tend(ctx context.Context, ref runRef, began time.Time) (again t
 		return 0, err
 	}
 	run, err := m.cfg.Record.Run(ctx, schemas.System(ref.tenant), string(ref.id))
-	switch status := schemas.StatusOf(err); {
-	case status == http.StatusNotFound && time.Since(fitted.At) < abandonedAfter:
+	switch {
+	case schemas.StatusOf(err) == http.StatusNotFound && time.Since(fitted.At) < abandonedAfter:
 		return abandonedAfter, nil
-	case status == http.StatusNotFound, status == http.StatusGone, err == nil && run.Payer == "":
+	case schemas.IsGone(err), err == nil && run.Payer == "":
 		return 0, m.table.Delete(ctx, ref.key())
 	case err != nil:
 		return 0, err

@@ -68,11 +68,7 @@ func receive(c *fiber.Ctx, service *bots.Service) error {
 		c.Context().SetConnectionClose() // The rest of the body is still on it.
 		return err
 	}
-	header := http.Header{}
-	for name, value := range c.Request().Header.All() {
-		header.Add(string(name), string(value))
-	}
-	challenge, err := service.Receive(c.UserContext(), schemas.TenantID(c.Params("tenant")), c.Params("name"), header, body)
+	challenge, err := service.Receive(c.UserContext(), schemas.TenantID(c.Params("tenant")), c.Params("name"), route.Header(c), body)
 	if err != nil {
 		return err
 	}

@@ -100,11 +100,7 @@ func hookRoute(all *workflows.Service) route.Route {
 			if err != nil {
 				return none, err
 			}
-			header := http.Header{}
-			for name, value := range c.Request().Header.All() {
-				header.Add(string(name), string(value))
-			}
-			return all.Receive(c.UserContext(), schemas.TenantID(c.Params("tenant")), c.Params("name"), header, body)
+			return all.Receive(c.UserContext(), schemas.TenantID(c.Params("tenant")), c.Params("name"), route.Header(c), body)
 		}),
 	}
 }

@@ -83,7 +83,7 @@ func firingRow(f schemas.Firing) []string {
 	if f.Run != "" {
 		started = "run " + f.Run.Short()
 	} else if f.Mission != "" {
-		started = "mission " + schemas.RunID(f.Mission).Short()
+		started = "mission " + schemas.ShortID(f.Mission)
 	}
 	return []string{strconv.Itoa(f.Number), localTime(&f.At), f.Cause, string(f.Status), started, costText(f.CostUSD), f.Detail}
 }
@@ -122,7 +122,7 @@ func triggerText(w *schemas.Workflow) (text string) {
 	case t.Kind == schemas.TriggerSchedule:
 		text = t.Cron + " in " + t.Zone
 	case t.Kind == schemas.TriggerTask:
-		text = "a tick in " + schemas.RunID(t.Session).Short() + "/" + t.Page
+		text = "a tick in " + schemas.ShortID(t.Session) + "/" + t.Page
 	case w.Calendar != nil && w.Calendar.Host != "":
 		text = "calendar at " + w.Calendar.Host
 	default:
